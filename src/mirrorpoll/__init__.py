@@ -1,0 +1,1 @@
+"""Can this language model stand in for these people?"""

@@ -1,0 +1,162 @@
+"""What was asked: questions, their options, and the traits that describe respondents."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import pairwise
+
+from mirrorpoll.survey.codes import match_key
+from mirrorpoll.survey.errors import InputError, listing, suggestion
+
+
+@dataclass(frozen=True)
+class Option:
+    """One answer. `code` is text, spelled by `as_code`."""
+
+    code: str
+    label: str
+
+
+@dataclass(frozen=True)
+class Translation:
+    """A question's wording in one language. Labels follow the question's own order."""
+
+    text: str = ""
+    stem: str = ""
+    options: tuple[str, ...] = ()
+    nonresponse: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Question:
+    """A closed question with one answer."""
+
+    id: str
+    text: str
+    options: tuple[Option, ...]
+    stem: str = ""
+    nonresponse: tuple[Option, ...] = ()
+    ordered: bool = True
+    values: tuple[float, ...] | None = None
+    ask_if: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    translations: Mapping[str, Translation] = field(default_factory=dict)
+    # language -> prompt style -> the whole wording, answered with the options' codes
+    verbatim: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    missing: tuple[str, ...] = ()
+    # `column` and `recode` describe the human data only.
+    column: str | None = None
+    recode: Mapping[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if not self.options:
+            raise InputError(f"Question {self.id!r} has no options. List them under `options`.")
+        if repeated := _repeated(choice.code for choice in self.choices):
+            raise InputError(
+                f"Question {self.id!r} uses the code {listing(repeated)} twice. "
+                "Give each option a code of its own."
+            )
+        if self.values is not None and len(self.values) != len(self.options):
+            raise InputError(
+                f"Question {self.id!r} has {len(self.options)} options but {len(self.values)} "
+                "`values`. Give one scale position for each option."
+            )
+
+    @cached_property
+    def choices(self) -> tuple[Option, ...]:
+        """Everything offered: the options, then non-response. Answers index into this."""
+        return self.options + self.nonresponse
+
+    @property
+    def positions(self) -> tuple[float, ...]:
+        """Where each option lies on the scale: `values`, or 1, 2, ... as listed."""
+        return self.values or tuple(float(place + 1) for place in range(len(self.options)))
+
+    @property
+    def has_scale(self) -> bool:
+        """Whether means make sense. Two options always form a scale."""
+        return self.ordered or len(self.options) <= 2
+
+
+@dataclass(frozen=True)
+class Trait:
+    """How to word a column that describes respondents, in personas and in groups."""
+
+    text: str = ""
+    options: Mapping[str, str] = field(default_factory=dict)  # code -> label
+    bands: tuple[float, ...] = ()  # the lower edge of each band
+    missing: tuple[str, ...] | None = None  # None: the questionnaire's codes apply
+    translations: Mapping[str, Translation] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if any(low >= high for low, high in pairwise(self.bands)):
+            raise InputError(f"The bands {list(self.bands)} must be listed in rising order.")
+
+
+@dataclass(frozen=True)
+class Questionnaire:
+    """Questions in the order in which they are asked."""
+
+    questions: tuple[Question, ...]
+    name: str = ""
+    language: str = "en"
+    missing: tuple[str, ...] = ()
+    traits: Mapping[str, Trait] = field(default_factory=dict)
+    # True when the options were gathered from answers, so another table may hold further ones.
+    inferred: bool = False
+    notes: tuple[str, ...] = field(default=(), compare=False)  # what was guessed or left out
+    warnings: tuple[str, ...] = field(default=(), compare=False)
+
+    def __post_init__(self) -> None:
+        if repeated := _repeated(self.ids):
+            raise InputError(
+                f"The question id {listing(repeated)} is used twice. Give each question its own."
+            )
+
+    def __len__(self) -> int:
+        return len(self.questions)
+
+    def __iter__(self) -> Iterator[Question]:
+        return iter(self.questions)
+
+    def __contains__(self, question_id: object) -> bool:
+        return question_id in self._places
+
+    def __getitem__(self, question_id: str) -> Question:
+        return self.questions[self.index(question_id)]
+
+    def __repr__(self) -> str:
+        return f"<Questionnaire {self.name!r}: {len(self)} questions ({listing(self.ids, 5)})>"
+
+    @cached_property
+    def ids(self) -> tuple[str, ...]:
+        return tuple(question.id for question in self.questions)
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {question_id: place for place, question_id in enumerate(self.ids)}
+
+    @property
+    def width(self) -> int:
+        """The most choices that any question offers: the last axis of dense arrays."""
+        return max((len(question.choices) for question in self.questions), default=0)
+
+    def index(self, question_id: str) -> int:
+        if question_id not in self._places:
+            raise InputError(
+                f"There is no question {question_id!r}. {suggestion(question_id, self.ids)}"
+            )
+        return self._places[question_id]
+
+    def select(self, question_ids: Iterable[str]) -> "Questionnaire":
+        """The same questionnaire with only these questions, in this order."""
+        return replace(self, questions=tuple(self[question_id] for question_id in question_ids))
+
+    def trait(self, name: str) -> Trait:
+        """The trait declared for a column, whatever its letter case, or a blank one."""
+        wanted = match_key(name)
+        return next((t for key, t in self.traits.items() if match_key(key) == wanted), Trait())
+
+
+def _repeated(names: Iterable[str]) -> list[str]:
+    return [repr(name) for name, times in Counter(map(match_key, names)).items() if times > 1]
