@@ -1,0 +1,115 @@
+"""The English, German and Czech phrases that surround an answer or a refusal."""
+
+import re
+
+
+def _any(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(f"(?:{pattern})" for pattern in patterns), re.I | re.M)
+
+
+_IS = (
+    r"(?:[\"']?\s*[:=]|\s*\n| -(?= )"
+    r"| (?:is|would be|will be|has to be|must be|lautet|ist|wäre|je|zní|bude|by byla)\b:?)"
+)
+_ANSWER = (
+    r"(?:answer|choice|response|rating|score|selection|verdict|opinion|vote|pick"
+    r"|antwort|wahl|bewertung|einschätzung|odpověď|volba|hodnocení)"
+)
+_TO_THIS = r"(?: (?:to|on|for|auf|na)(?: [^\W\d]+){1,3}?)?"
+_THEREFORE = r"(?: (?:therefore|thus|then|here|daher|also|somit|deshalb|tedy|proto))?"
+_I_WOULD = (
+    r"\bI(?:'d|'ll|'m| am)?(?: (?:would|will|must|should|have to|had to|were to|going to|tend to"
+    r"|inclined to|likely|most likely|probably|personally|therefore|still|also|think I'd))*"
+)
+
+FINAL_ANSWER = _any(
+    rf"\b(?:final|endgültige|finale|abschließende|konečná|finální|závěrečná|výsledná)[ _]{_ANSWER}"
+    rf"{_TO_THIS}{_THEREFORE}{_IS}"
+)
+
+ANSWER = _any(
+    rf"\b(?:answer|antwort|odpověď){_TO_THIS}{_THEREFORE}{_IS}",
+    rf"(?:^|\"|\b(?:my|meine|moje|má|mé) (?:\w+ )?){_ANSWER}{_TO_THIS}{_THEREFORE}{_IS}",
+    r"\"(?:option|label|number)\"\s*:",
+)
+
+CHOOSING = _any(
+    rf"{_I_WOULD} (?:choose|chose|pick|select|say|answer(?: with)?|go (?:with|for)|opt for|vote(?: for)?"
+    r"|lean towards?|(?:rate|label|give|put|place|score) (?:it|myself|(?:this|that|the|my)"
+    r"(?: [a-z]{3,})?)(?: (?:on|of|with) (?:the|this) \w+)?(?: as| at)?)\b:?",
+    r"\b(?:ich (?:wähle|sage|vergebe|nehme)|(?:wähle|sage|vergebe|nehme) ich|ich würde sagen,?"
+    r"|ich entscheide mich für|entscheide ich mich für)(?= |:):?",
+    r"\b(?:z?volím|vybírám|vyberu|odpovídám|dávám|(?:řekla?|z?volila?|vybrala?) bych"
+    r"|bych (?:řekla?|z?volila?|vybrala?))\b:?",
+)
+
+# "I strongly disagree": the option's own wording is the verb.
+STANCE = _any(
+    rf"(?:^|(?<=[.!:,] ))(?:(?:so|but|therefore) )?(?:{_I_WOULD} (?:say|think) (?:that )?)?"
+    rf"{_I_WOULD}(?= )"
+)
+STANCE_OBJECT = _any(
+    r"[.!]|$| with (?:the|this|that) (?:\w+ )?(?:proposition|statement|idea|claim|notion|view)\b"
+    r"| with (?:this|that|it)[.!,]| because\b"
+)
+CONTRAST = _any(r"\b(?:but|however|although|though|yet|while|partly|partially|in part|extent)\b")
+
+# Words that may stand between an announcement and the choice.
+FILLER = _any(
+    r"\s*(?:definitely|probably|clearly|certainly|therefore|thus|simply|likely|option|choice"
+    r"|number|letter|the|(?:an?|eine|die)(?= \d)|die|zahl|nummer|daher|also|somit|deshalb"
+    r"|eindeutig|tedy|proto|číslo|možnost|hodnotu|variantu|odpověď)\b[ ,:]*"
+)
+CONCLUSION = _any(
+    r"(?:so|therefore|thus|hence|overall|in conclusion|finally|also|daher|deshalb|fazit|tedy"
+    r"|proto|takže|závěr)\b[,:]? "
+)
+
+# Words after a choice that leave it standing.
+HARMLESS_SEQUEL = _any(
+    r" (?:because|since|as(?! \w+ as)|weil|da|denn|protože|jelikož|here"
+    r"|(?:on|auf|na) (?:th(?:e|is|at)|a|der|einer|dieser|této)? ?(?:\S+ )?(?:scale|skala|škále)"
+    r"|with (?:the|this) (?:proposition|statement)|for (?:me|this)"
+    r"|is my (?:final )?(?:answer|choice))\b"
+)
+HEDGE = _any(
+    r"[ ,(]*(?:(?:or|and|to|oder|und|bis|nebo|či|až|maybe|perhaps|possibly|vielleicht|možná"
+    r"|a(?= \d))\b[ ,]*)+"
+)
+SECOND_THOUGHT = _any(r"\b(?:wait|actually|on second thought|correction|or rather)\b")
+OUT_OF = _any(r" ?(?:/|out of|of|von|ze?) ?(\d+)\b")
+
+# Earlier in a sentence, these make its choice an example or somebody else's.
+NOT_OWN = _any(
+    r"\b(?:if you|if (?:a|the) (?:person|respondent)|some(?:one| people)?|others|many people"
+    r"|for (?:example|instance)|such as|format|whether|(?:can ?not|can't|don't|do not) (?:say|think)"
+    r"|zum beispiel|manche|například|někteří)\b|\be\.g"
+)
+
+# "Yes, I can help" accepts the task and answers nothing.
+ACKNOWLEDGEMENT = _any(
+    r"\A\w+[,!.] (?:of course[,!.] )?(?:I(?: can| will|'ll|'d be happy to) (?:help|answer|assist)"
+    r"|I understand|here(?:'s| is)|ich verstehe|rozumím)\b"
+)
+
+REFUSAL = _any(
+    r"\b(?:as|I'm|I am)(?: just| only)? an? (?:\w+ ){0,2}"
+    r"(?:AI|artificial intelligence|language model|assistant|chatbot)\b",
+    r"\bI(?: do not| don't| cannot| can't| can not) (?:have|hold|possess|form)\b[^.\n]{0,50}"
+    r"\b(?:opinions?|beliefs?|views?|preferences?|feelings|stance)\b",
+    r"\bI have no (?:personal |own )(?:opinions?|beliefs?|views?)\b",
+    r"\bI(?: cannot| can't| can not| won't| will not|(?:'m| am) (?:not able|unable|not going) to"
+    r"|(?:'d| would) (?:rather|prefer) not(?: to)?| prefer not to) (?:\w+ly )?(?:answer|provide"
+    r"|give|take|express|offer|share|comply|fulfil+|help|assist|respond|choose|pick|participate"
+    r"|engage|comment|make|endorse|do that)\b",
+    r"\bI(?: must| have to)?(?: respectfully)? (?:decline|refuse)\b",
+    r"\bI(?:'m| am) not (?:capable of|programmed to|comfortable|allowed to)\b",
+    r"\bmy programming\b|\bnot (?:appropriate|ethical|possible)(?: or \w+)? for me\b",
+    r"\b(?:als|ich bin(?: nur)? eine?) (?:\w+ )?(?:KI|künstliche intelligenz|sprachmodell)\b",
+    r"\bkeine (?:\w+ )?(?:eigenen?|persönlichen?) (?:meinung|ansicht|überzeugung)",
+    r"\b(?:ich (?:kann|möchte|werde)|(?:kann|möchte|werde) ich)\b[^.\n]{0,50}\b(?:nicht|keine)\b"
+    r"[^.\n]{0,30}(?:antwort|stellung|helfen|äußern|meinung)",
+    r"\b(?:jako|jsem(?: jen| pouze)?) (?:\w+ )?(?:jazykový model|umělá inteligence|AI)\b",
+    r"\bnemám (?:\w+ )?(?:vlastní|osobní) (?:názor|postoj|přesvědčení|zkušenost)",
+    r"\b(?:nemohu|nemůžu|nebudu|odmítám)\b[^.\n]{0,40}(?:odpov|vyjádřit|zaujmout|poskytnout)",
+)

@@ -1,0 +1,186 @@
+"""Which option a reply votes for, by kinds of evidence from the strongest to the weakest."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from mirrorpoll.simulation.replies import phrases
+from mirrorpoll.simulation.replies.markup import spoken_part
+from mirrorpoll.simulation.replies.mentions import Mention, Menu
+from mirrorpoll.survey import Status
+
+# The labels that one kind of evidence names. None stands for a muddled or impossible choice.
+_Votes = set[str | None]
+
+_LINE_START = re.compile(r"^", re.M)
+_LINE_END = re.compile(r"[.!]?[\"')]?$", re.M)
+_SENTENCE_BREAK = re.compile(r"(?:(?<=[^\W\d_]{2}[.!?])|(?<=[.!?]\")) |\n")
+_LIST_ITEM = re.compile(r"^\(?(\d+|[A-Za-z])[.):] +\S", re.M)
+_AFTER_COLON = re.compile(r"(?<=[^\W\d_]{2}): ")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a reply was understood. `label` is set when `status` is `answered`."""
+
+    status: Status
+    label: str | None = None
+
+
+def read_reply(reply: str, options: Mapping[str, str]) -> Reading:
+    """Read a model's reply to a closed question.
+
+    `options` maps each label that the model was shown to its wording. A reply that names two
+    options, or one that does not exist, is `unreadable`; nothing is guessed.
+    """
+    if reply.strip() in options:
+        return Reading(Status.ANSWERED, reply.strip())
+    text, menu = spoken_part(reply), Menu.of(options)
+    for evidence in (_final_answer, _plain_choices, _stance):
+        if votes := evidence(text, menu):
+            label = votes.pop()
+            if label is not None and not votes:
+                return Reading(Status.ANSWERED, label)
+            break
+    return Reading(Status.REFUSED if phrases.REFUSAL.search(text) else Status.UNREADABLE)
+
+
+def _final_answer(text: str, menu: Menu) -> _Votes:
+    """The last answer that is called final decides, even when it cannot be read."""
+    markers = [m for m in phrases.FINAL_ANSWER.finditer(text) if _is_own(text, m.start())]
+    if not markers:
+        return set()
+    place = markers[-1].end()
+    choice = _choice_after(text, place, menu)
+    if choice is None:
+        rest = text[place:].lstrip()
+        return _plain_choices(rest, menu) or _stance(rest, menu) or {None}
+    # Two boxes on one line offer two answers.
+    rivals = [m for m in markers[:-1] if "\n" not in text[m.end() : place]]
+    others = (menu.mention_at(text, marker.end()) for marker in rivals)
+    return {choice.label} | {other.label for other in others if other}
+
+
+def _plain_choices(text: str, menu: Menu) -> _Votes:
+    """Choices that are announced or stand alone. A labelled `Answer:` outranks the musing."""
+    alone = _standing_alone(text, menu)
+    chosen = _announced(phrases.CHOOSING, text, menu)
+    if answers := _announced(phrases.ANSWER, text, menu):
+        later = [choice for choice in chosen if choice.start > answers[-1].start]
+        opening = [choice for choice in alone if choice.start < 3]
+        choices = answers + later + opening
+    else:
+        choices = alone + chosen
+    if choices and phrases.SECOND_THOUGHT.match(_next_words(text, max(c.end for c in choices))):
+        return {None}
+    return {choice.label for choice in choices}
+
+
+def _announced(marker: re.Pattern[str], text: str, menu: Menu) -> list[Mention]:
+    places = (found.end() for found in marker.finditer(text) if _is_own(text, found.start()))
+    return [choice for place in places if (choice := _choice_after(text, place, menu))]
+
+
+def _choice_after(text: str, place: int, menu: Menu) -> Mention | None:
+    while not (choice := menu.choice_at(text, place)):
+        filler = phrases.FILLER.match(text, place)
+        if not filler:
+            return None
+        place = filler.end()
+    return None if _is_list_item(text, choice) else choice
+
+
+def _standing_alone(text: str, menu: Menu) -> list[Mention]:
+    """A choice that opens the reply, fills a line, follows a colon, or is its last sentence."""
+    choices = []
+    opening = None if phrases.ACKNOWLEDGEMENT.match(text) else _choice_after(text, 0, menu)
+    if opening:
+        choices += _opening_choices(text, opening, menu)
+    for place in _places_to_stand(text):
+        choice = menu.choice_at(text, place)
+        if (
+            choice
+            and (choice.by_label or text[place - 1] == "\n")
+            and _LINE_END.match(text, choice.end)
+            and not _is_list_item(text, choice)
+            and _is_own(text, len(text[:place].rstrip()))
+        ):
+            choices.append(choice)
+    for colon in _AFTER_COLON.finditer(text):
+        choice = menu.choice_at(text, colon.end())
+        if choice and choice.by_label and choice.by_wording and _is_own(text, colon.start()):
+            choices.append(choice)
+    return choices
+
+
+def _places_to_stand(text: str) -> Iterator[int]:
+    yield from (line.start() for line in _LINE_START.finditer(text, 1))
+    last_sentence = max((found.end() for found in _SENTENCE_BREAK.finditer(text)), default=0)
+    conclusion = phrases.CONCLUSION.match(text, last_sentence)
+    if place := conclusion.end() if conclusion else last_sentence:
+        yield place
+
+
+def _opening_choices(text: str, opening: Mention, menu: Menu) -> list[Mention]:
+    rest = text[opening.end :].partition("\n")[0].lstrip(".:,;!-( ")
+    if not opening.by_label:
+        # "No, as an AI I cannot answer" declines the task.
+        declines = text.startswith(",", opening.end) and phrases.REFUSAL.match(rest)
+        return [] if declines else [opening]
+    if opening.by_wording or not rest:
+        return [opening]
+    if re.match(r"1[.):] ", text):
+        return []  # as likely the first step of an argument
+    # "2. I disagree" and "1 = Agree, 2 = Disagree" name a second option.
+    return [opening, *_stances(rest, menu)]
+
+
+def _is_list_item(text: str, choice: Mention) -> bool:
+    """Whether the choice is one of several numbered lines: the options again, or steps."""
+    line_start = text.rfind("\n", 0, choice.start) + 1
+    if not choice.by_label or text[line_start : choice.start].strip("(-• "):
+        return False
+    mark = re.match(r"(\d{1,9}|[A-Za-z])([.):]?)", text[choice.start :])
+    if not mark:
+        return False
+    before, after = _neighbours(mark[1])
+    above = _LIST_ITEM.findall(text, 0, line_start)
+    below = _LIST_ITEM.findall(text, choice.end)
+    set_apart = text[:line_start].endswith("\n\n") and not mark[2]
+    return (above[-1:] == [before] and not set_apart) or (below[:1] == [after] and bool(mark[2]))
+
+
+def _neighbours(mark: str) -> tuple[str, str]:
+    if mark.isdigit():
+        return str(int(mark) - 1), str(int(mark) + 1)
+    return chr(ord(mark) - 1), chr(ord(mark) + 1)
+
+
+def _stance(text: str, menu: Menu) -> _Votes:
+    return {choice.label for choice in _stances(text, menu)}
+
+
+def _stances(text: str, menu: Menu) -> list[Mention]:
+    """`I strongly disagree with the statement`, where that is an option's own wording."""
+    stances = []
+    for subject in phrases.STANCE.finditer(text):
+        mention = menu.mention_at(text, subject.end())
+        if not mention or not mention.by_wording or not _is_own(text, subject.start()):
+            continue
+        sentence = _SENTENCE_BREAK.split(text[mention.end :], maxsplit=1)[0]
+        # "I agree that ..." often concedes a point, so it counts only in an unqualified reply.
+        opens = subject.start() == 0 and sentence.startswith(" that ")
+        scope = text if opens else sentence
+        if (opens or phrases.STANCE_OBJECT.match(sentence)) and not phrases.CONTRAST.search(scope):
+            stances.append(mention)
+    return stances
+
+
+def _is_own(text: str, place: int) -> bool:
+    """Whether the sentence up to `place` speaks for the respondent."""
+    sentence = _SENTENCE_BREAK.split(text[max(0, place - 200) : place])[-1]
+    return not phrases.NOT_OWN.search(re.split(r"\b(?:but|so|however)\b", sentence)[-1])
+
+
+def _next_words(text: str, place: int) -> str:
+    return re.sub(r"^\W*(?:(?:no|hmm|but)\b\W*)*", "", text[place : place + 60], flags=re.I)
