@@ -102,6 +102,8 @@ UNREADABLE = [
     (AGREE, "1) Agree"),
     (AGREE, "Agree (3)"),
     (AGREE, "2. I disagree."),
+    (AGREE, "I would strongly disagree with the statement that it helps. (1)"),
+    (AGREE, "I strongly disagree with the statement.\n\nLabel: 3) Disagree"),
     (AGREE, "Agree or disagree, it is hard."),
     (AGREE, "Agree somewhat"),
     (AGREE, "Neither agree nor disagree"),

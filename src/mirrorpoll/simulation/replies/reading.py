@@ -71,6 +71,9 @@ def _plain_choices(text: str, menu: Menu) -> _Votes:
         choices = answers + later + opening
     else:
         choices = alone + chosen
+        # "I strongly disagree with it. (4)" may have the scale backwards.
+        if choices and not any(c.start < 3 and c.by_label and c.by_wording for c in alone):
+            choices += _stances(text, menu)
     if choices and phrases.SECOND_THOUGHT.match(_next_words(text, max(c.end for c in choices))):
         return {None}
     return {choice.label for choice in choices}
