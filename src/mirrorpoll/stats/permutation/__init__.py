@@ -1,0 +1,5 @@
+"""The permutation test of two samples of answers."""
+
+from mirrorpoll.stats.permutation.pvalues import PermutationResult, permutation_test
+
+__all__ = ["PermutationResult", "permutation_test"]

@@ -1,0 +1,117 @@
+"""Whether two samples put the options in the same order."""
+
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import betainc
+
+from mirrorpoll.stats.arrays import (
+    SHARE_TOLERANCE,
+    Flags,
+    Floats,
+    Integers,
+    PerCell,
+    both_answered,
+    per_cell,
+    ratio,
+    shares_of,
+    whole_size,
+)
+from mirrorpoll.stats.checks import as_flags, masked_pair, warn_of_shares
+from mirrorpoll.survey.errors import InputError
+
+_TAIL = 0.025  # of a 95% interval
+
+
+def rank_correlation(
+    human: ArrayLike,
+    simulated: ArrayLike,
+    *,
+    ties: Literal["average", "dense"] = "average",
+    flat: float = 0.5,
+    mask: ArrayLike | None = None,
+) -> PerCell:
+    """`(Spearman + 1) / 2` over the options' shares: 1 for the same order, 0 for the reverse.
+
+    Tied options take their `"average"` rank, or one `"dense"` rank (1, 2, 2, 3). Equal shares
+    give 1; otherwise a side whose options all tie gives `flat`. `mask` is false for options that
+    only pad the array. Source: Łajewska et al., RADIUS.
+    """
+    if ties not in ("average", "dense"):
+        raise InputError(f"`ties` must be 'average' or 'dense', not {ties!r}.")
+    first, second, real = masked_pair(human, simulated, mask)
+    p, q = shares_of(first), shares_of(second)
+    x, y = _centred_ranks(p, real, ties), _centred_ranks(q, real, ties)
+    spread = np.sqrt((x * x).sum(axis=-1) * (y * y).sum(axis=-1))
+    score = np.where(spread > 0, (ratio((x * y).sum(axis=-1), spread) + 1) / 2, flat)
+    score = np.where((np.abs(p - q) <= SHARE_TOLERANCE).all(axis=-1), 1.0, score)
+    return per_cell(np.where(both_answered(first, second), score, np.nan))
+
+
+def _centred_ranks(shares: Floats, real: Flags, ties: str) -> Floats:
+    values = np.where(real, shares, 2.0)  # padding sorts last, where it moves no other rank
+    order = np.argsort(values, axis=-1)
+    ascending = np.take_along_axis(values, order, axis=-1)
+    starts = np.diff(ascending, axis=-1, prepend=-1.0) > SHARE_TOLERANCE
+    if ties == "dense":
+        ranks = np.cumsum(starts, axis=-1, dtype=np.float64)
+    else:
+        place = np.arange(shares.shape[-1])
+        ends = np.roll(starts, -1, axis=-1)
+        first = np.maximum.accumulate(np.where(starts, place, 0), axis=-1)
+        last = np.minimum.accumulate(np.where(ends, place, place.size)[..., ::-1], axis=-1)
+        ranks = (first + last[..., ::-1]) / 2
+    ranks = np.take_along_axis(ranks, np.argsort(order, axis=-1), axis=-1)
+    mean = ratio((ranks * real).sum(axis=-1, keepdims=True), real.sum(axis=-1, keepdims=True))
+    return np.where(real, ranks - mean, 0.0)
+
+
+def top_rank_match(
+    human: ArrayLike,
+    simulated: ArrayLike,
+    *,
+    strict_ties: bool = False,
+    mask: ArrayLike | None = None,
+    exact_human: ArrayLike = False,
+) -> PerCell:
+    """1 if the simulated side's most chosen option is in the human top group, else 0.
+
+    The top group is every option whose 95% bootstrap percentile interval overlaps that of the
+    human leader. One share's bootstrap distribution is binomial, so its quantiles are used and
+    nothing is drawn. Where `exact_human` is true, the top group is just the human leaders.
+
+    Tied simulated leaders must all be in the top group, and with `strict_ties` be the whole of
+    it. `mask` is false for options that only pad the array. Source: Łajewska et al., RADIUS.
+    """
+    first, second, real = masked_pair(human, simulated, mask)
+    exact = as_flags(exact_human, first.shape[:-1], "exact_human")
+    warn_of_shares(first, "human", exact)
+    p = np.nan_to_num(shares_of(first))
+    n = whole_size(first.sum(axis=-1, keepdims=True))
+    top = real & np.where(exact[..., None], _leaders(p), _overlaps_leader(p, n))
+    leaders = real & _leaders(shares_of(second))
+    match = (top | ~leaders).all(axis=-1)
+    if strict_ties:
+        match = match & ((leaders.sum(axis=-1) == 1) | (leaders == top).all(axis=-1))
+    return per_cell(np.where(both_answered(first, second), match, np.nan))
+
+
+def _leaders(shares: Floats) -> Flags:
+    return np.asarray(shares >= shares.max(axis=-1, keepdims=True) - SHARE_TOLERANCE)
+
+
+def _overlaps_leader(p: Floats, n: Integers) -> Flags:
+    """The options whose upper binomial quantile reaches the leader's lower one."""
+    leader = p.max(axis=-1, keepdims=True)
+    low, high = np.zeros_like(n), n
+    while (low < high).any():
+        middle = (low + high + 1) // 2
+        reached = _at_least(middle, n, leader) > 1 - _TAIL
+        low, high = np.where(reached, middle, low), np.where(reached, high, middle - 1)
+    return _at_least(low, n, p) > _TAIL
+
+
+def _at_least(count: Integers, n: Integers, p: Floats) -> Floats:
+    """The binomial probability of `count` or more."""
+    return np.where(count > 0, betainc(np.maximum(count, 1), n - count + 1, p), 1.0)
