@@ -1,0 +1,84 @@
+"""The backend: requests in, replies out as they finish."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import torch
+import transformers
+
+from mirrorpoll.backends.local.devices import choose_device, choose_dtype
+from mirrorpoll.backends.local.jobs import Job, JobMaker
+from mirrorpoll.backends.local.loading import (
+    context_length,
+    load_chat_format,
+    load_model,
+    revision_of,
+)
+from mirrorpoll.backends.local.plain import PlainEngine
+from mirrorpoll.backends.protocol import BackendInfo, Reply, Request
+from mirrorpoll.backends.spec import ModelSpec
+
+_BATCH_SIZE = 512
+
+
+class LocalBackend:
+    """A transformers model in this process."""
+
+    def __init__(self, spec: ModelSpec) -> None:
+        device = choose_device(spec.device)
+        dtype = choose_dtype(spec.dtype, device)
+        chat = load_chat_format(spec)
+        model = load_model(spec, device, dtype)
+        context = context_length(model)
+        self._jobs = JobMaker(chat, _end_tokens(model, chat.end_token), context)
+        # A model's own defaults, such as a repetition penalty, are no part of a study's settings.
+        model.generation_config = transformers.GenerationConfig()
+        self._plain = PlainEngine(model)
+        self.info = BackendInfo(
+            model=spec.model,
+            revision=revision_of(spec),
+            gives_probabilities=True,
+            exact_probabilities=True,
+            batch_size=_BATCH_SIZE,
+            details={
+                "device": str(device),
+                "dtype": str(dtype).removeprefix("torch."),
+                "context_tokens": context,
+                "torch": str(torch.__version__),
+                "transformers": transformers.__version__,
+            },
+            notes=chat.notes,
+        )
+
+    def respond(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply]]:
+        askers = self._jobs_for(requests)
+        for job in self._finished(list(askers)):
+            reply = job.reply()
+            for index in askers[job]:
+                yield index, reply
+
+    def _jobs_for(self, requests: Sequence[Request]) -> dict[Job, list[int]]:
+        """One job for all the requests that must get the same reply, with their indices."""
+        alike: dict[Request, list[int]] = {}
+        for index, request in enumerate(requests):
+            draws = not request.continuations and request.temperature > 0
+            key = replace(request, thread="", seed=request.seed if draws else 0)
+            alike.setdefault(key, []).append(index)
+        return {self._jobs.job(request): indices for request, indices in alike.items()}
+
+    def _finished(self, jobs: Sequence[Job]) -> Iterator[Job]:
+        yield from (job for job in jobs if not job.tasks)
+        job_of = {task: job for job in jobs for task in job.tasks}
+        unfinished = {job: len(job.tasks) for job in jobs}
+        for task in self._plain.run(list(job_of)):
+            job = job_of[task]
+            unfinished[job] -= 1
+            if not unfinished[job]:
+                yield job
+
+
+def _end_tokens(model: Any, tokenizers_own: int | None) -> frozenset[int]:
+    listed = model.generation_config.eos_token_id
+    tokens = [tokenizers_own, *(listed if isinstance(listed, list) else [listed])]
+    return frozenset(token for token in tokens if token is not None)

@@ -1,0 +1,139 @@
+"""Conversations to tokens and back, with the tokenizer alone."""
+
+import re
+from collections.abc import Sequence
+from datetime import date
+from typing import Any
+
+from jinja2 import TemplateError
+
+from mirrorpoll.backends.protocol import Message
+from mirrorpoll.survey import InputError
+
+# Some templates print today's date, which would change the prompts of a run resumed tomorrow.
+TEMPLATE_DATE = date(2025, 1, 1)
+
+_SPEAKERS = {"system": "", "user": "User: ", "assistant": "Assistant: "}
+# A noncharacter, which Unicode sets aside for internal use. It follows the first character of a
+# special token's name in users' text, so that the name is not taken for the token.
+_BREAK = "\ufdd0"
+
+
+class ChatFormat:
+    """How one model wants a conversation written."""
+
+    def __init__(self, tokenizer: Any) -> None:
+        self._tokenizer = tokenizer
+        self._special = {
+            token.content: number
+            for number, token in tokenizer.added_tokens_decoder.items()
+            if token.special
+        }
+        names = sorted(self._special, key=len, reverse=True)
+        self._special_name = re.compile(f"({'|'.join(map(re.escape, names)) or '(?!)'})")
+        self.end_token: int | None = tokenizer.eos_token_id
+        self.has_template = bool(tokenizer.chat_template)
+        self.has_system_role = not self.has_template or self._template_shows_system()
+        # A base model has no token that ends its turn: it goes on to write the user's.
+        self.turn_end = "" if self.has_template else "\n" + _SPEAKERS["user"].rstrip()
+        # A template writes its own start token.
+        starts = tokenizer.encode("a")[:1] == [tokenizer.bos_token_id] and not self.has_template
+        self._start: list[int] = [tokenizer.bos_token_id] if starts else []
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        if not self.has_template:
+            return (
+                "The model has no chat template, so it is shown a plain transcript of "
+                "`User:` and `Assistant:` turns.",
+            )
+        notes = []
+        if not self.has_system_role:
+            notes.append(
+                "The model's chat template has no system role, so the persona and instructions "
+                "open the first user turn."
+            )
+        if "strftime_now" in self._tokenizer.get_chat_template():
+            notes.append(
+                f"The model's chat template asks for today's date. It is told {TEMPLATE_DATE}, "
+                "so that the prompts are the same every day."
+            )
+        return tuple(notes)
+
+    def count(self, messages: Sequence[Message], cue: str = "") -> int:
+        """The number of tokens in a conversation whose last turn begins with `cue`."""
+        return len(self.encode(self.render(messages, cue)))
+
+    def render(self, messages: Sequence[Message], cue: str = "") -> str:
+        """The text for `encode`, up to where the assistant goes on."""
+        turns = [Message(role, self._as_text(content)) for role, content in messages]
+        if not self.has_template:
+            transcript = "".join(f"{_SPEAKERS[role]}{content}\n\n" for role, content in turns)
+            opening = _SPEAKERS["assistant"]
+            return transcript + (opening + self._as_text(cue) if cue else opening.rstrip())
+        try:
+            text = self._apply_template(turns if self.has_system_role else _without_system(turns))
+        except TemplateError as error:
+            raise InputError(
+                f"The chat template of {self._tokenizer.name_or_path} refuses the conversation: "
+                f"{error}. Choose a model whose template takes user and assistant turns."
+            ) from error
+        return text + self._as_text(cue)
+
+    def encode(self, text: str) -> tuple[int, ...]:
+        """The tokens of a text from `render`."""
+        if _BREAK not in text:
+            return (*self._start, *self._tokenizer.encode(text, add_special_tokens=False))
+        tokens = list(self._start)
+        for piece in self._special_name.split(text):
+            special = self._special.get(piece)
+            tokens += self.encode_plain(piece) if special is None else [special]
+        return tuple(tokens)
+
+    def encode_plain(self, text: str) -> tuple[int, ...]:
+        """The tokens of a text in which nothing is special."""
+        return tuple(
+            self._tokenizer.encode(
+                text.replace(_BREAK, ""), add_special_tokens=False, split_special_tokens=True
+            )
+        )
+
+    def decode(self, tokens: Sequence[int]) -> str:
+        text: str = self._tokenizer.decode(
+            list(tokens), skip_special_tokens=True, clean_up_tokenization_spaces=False
+        )
+        return text
+
+    def _as_text(self, content: str) -> str:
+        return self._special_name.sub(lambda name: name[0][0] + _BREAK + name[0][1:], content)
+
+    def _apply_template(self, turns: Sequence[Message]) -> str:
+        text: str = self._tokenizer.apply_chat_template(
+            [turn._asdict() for turn in turns],
+            tokenize=False,
+            add_generation_prompt=True,
+            enable_thinking=False,  # the prompt style decides whether the model reasons
+            strftime_now=TEMPLATE_DATE.strftime,
+        )
+        return text
+
+    def _template_shows_system(self) -> bool:
+        """Templates without the role either raise an error or drop its text in silence."""
+        turns = [
+            Message("system", "@persona@"),
+            Message("user", "a"),
+            Message("assistant", "b"),
+            Message("user", "c"),
+        ]
+        try:
+            return "@persona@" in self._apply_template(turns)
+        except TemplateError:
+            return False
+
+
+def _without_system(turns: Sequence[Message]) -> list[Message]:
+    system = [turn.content for turn in turns if turn.role == "system"]
+    others = [turn for turn in turns if turn.role != "system"]
+    if others and others[0].role == "user":
+        return [Message("user", "\n\n".join([*system, others[0].content])), *others[1:]]
+    return [Message("user", "\n\n".join(system)), *others] if system else others

@@ -1,0 +1,70 @@
+"""Where a model runs, in which number format, and with how much memory."""
+
+import torch
+
+from mirrorpoll.survey import InputError, RunError, suggestion
+
+GB = 10**9
+DTYPES = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
+_DEFAULT_BUDGET = 4 * GB
+_SHARE_OF_FREE_GPU = 0.7
+
+
+def choose_device(name: str | None) -> torch.device:
+    """The named device, or else CUDA, MPS or the CPU, whichever is there first."""
+    if name is None:
+        if torch.cuda.is_available():
+            return torch.device("cuda")
+        return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+    try:
+        torch.zeros(1, device=name).item()
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise InputError(
+            f"The device {name!r} cannot be used here. Give `device` as cpu, cuda, cuda:1 or mps, "
+            "or leave it out to use the best one present."
+        ) from error
+    return torch.device(name)
+
+
+def choose_dtype(name: str | None, device: torch.device) -> torch.dtype:
+    """The named format, or else bfloat16 where the hardware has it: emulating it is slow."""
+    if name is None:
+        return torch.bfloat16 if _has_bfloat16(device) else torch.float32
+    if name not in DTYPES:
+        raise InputError(f"There is no `dtype` {name!r}. {suggestion(name, DTYPES)}")
+    return DTYPES[name]
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.get_device_capability(device) >= (8, 0)
+    if device.type == "mps":
+        return bool(torch.backends.mps.is_macos_or_newer(14, 0))
+    if hasattr(torch.cpu, "get_capabilities"):
+        has = torch.cpu.get_capabilities()
+        return any(has.get(feature) for feature in ("avx512_bf16", "amx_bf16", "bf16"))
+    return bool(torch.cpu._is_avx512_bf16_supported())
+
+
+def memory_budget(memory_gb: float | None, device: torch.device) -> int:
+    """Bytes for caches and activations. Call it once the weights are on the device."""
+    if memory_gb is not None:
+        return int(memory_gb * GB)
+    if device.type == "cuda":
+        return int(torch.cuda.mem_get_info(device)[0] * _SHARE_OF_FREE_GPU)
+    return _DEFAULT_BUDGET
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    # Only CUDA has an exception class for it.
+    signs = ("out of memory", "can't allocate memory", "not enough memory", "bad_alloc")
+    return isinstance(error, MemoryError | torch.OutOfMemoryError) or any(
+        sign in str(error) for sign in signs
+    )
+
+
+def out_of_memory(device: torch.device) -> RunError:
+    return RunError(
+        f"The device {device} ran out of memory even for the smallest batch. Free some memory or "
+        "lower `memory_gb`, then run the same command again."
+    )
