@@ -66,7 +66,7 @@ def group_labels(
             for pair in present
         ]
         codes = np.where(known, np.searchsorted(present, pairs), -1)
-        crossed = pd.Categorical.from_codes(codes, pd.Index(names))
+        crossed = pd.Categorical.from_codes(codes, pd.Index(names, dtype=object))
     return crossed
 
 

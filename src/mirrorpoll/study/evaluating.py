@@ -1,0 +1,141 @@
+"""Comparing answers, whether they are in hand or still in files and run folders."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from mirrorpoll import evaluation, formats
+from mirrorpoll.evaluation.settings import Settings
+from mirrorpoll.formats import Source, questionnaires
+from mirrorpoll.study import simulating
+from mirrorpoll.study.caveats import warn_caller
+from mirrorpoll.study.result import GroupResult, Result
+from mirrorpoll.survey import InputError, Responses
+
+
+def evaluate(
+    humans: Responses,
+    simulated: Responses | Mapping[str, Responses],
+    *,
+    by: str | Sequence[str] = (),
+    alpha: float = 0.05,
+    margin: float = 0.10,
+    resamples: int = 9999,
+    seed: int = 0,
+    nonresponse: str | None = None,
+    conventions: str = "standard",
+    group_languages: Mapping[str, str | Sequence[str]] | None = None,
+) -> Result:
+    """Compare people with one simulator, or with several by name, overall and in each group."""
+    settings = Settings(
+        alpha, margin, resamples, seed, nonresponse, conventions, group_languages or {}
+    )
+    simulators = dict(simulated) if isinstance(simulated, Mapping) else {"model": simulated}
+    known = _known_warnings(humans, *simulators.values())
+    result = Result(evaluation.evaluate(humans, simulators, by=_names(by), settings=settings))
+    warn_caller(result.warnings, known=known)
+    return result
+
+
+def compare_groups(
+    humans: Responses,
+    *,
+    by: str | Sequence[str],
+    seed: int = 0,
+    nonresponse: str | None = None,
+    conventions: str = "standard",
+) -> GroupResult:
+    """Compare groups of people with each other: the yardstick for a simulator's distances."""
+    settings = Settings(seed=seed, nonresponse=nonresponse, conventions=conventions)
+    known = _known_warnings(humans)
+    result = GroupResult(evaluation.compare_groups(humans, by=_names(by), settings=settings))
+    warn_caller(result.warnings, known=known)
+    return result
+
+
+@dataclass(frozen=True)
+class FileComparison:
+    """What the `evaluate` and `groups` commands share."""
+
+    humans: Source
+    settings: Settings
+    by: Sequence[str] = ()
+    questionnaire: Path | None = None
+    missing: Sequence[str] = ()
+    encoding: str | None = None
+
+    def against(self, simulated: Sequence[tuple[str | None, Source]]) -> Result:
+        """Evaluate files and run folders, each under its given name or its stem."""
+        humans, simulators = self._read(_named_sources(simulated))
+        return Result(evaluation.evaluate(humans, simulators, by=self.by, settings=self.settings))
+
+    def between_groups(self) -> GroupResult:
+        humans, _ = self._read({})
+        return GroupResult(evaluation.compare_groups(humans, by=self.by, settings=self.settings))
+
+    def _read(self, simulated: Mapping[str, Source]) -> tuple[Responses, dict[str, Responses]]:
+        questionnaire = None
+        if self.questionnaire is not None:
+            questionnaire = questionnaires.read_questionnaire(
+                self.questionnaire, encoding=self.encoding
+            )
+        return formats.read_sides(
+            self.humans,
+            simulated,
+            questionnaire,
+            by=self.by,
+            missing=self.missing,
+            encoding=self.encoding,
+        )
+
+
+def _named_sources(simulated: Sequence[tuple[str | None, Source]]) -> dict[str, Source]:
+    named: dict[str, Source] = {}
+    for given_name, source in simulated:
+        for name, part in _simulators_in(source, given_name).items():
+            if name in named:
+                raise InputError(
+                    f"Two simulators would both be called {name!r}. "
+                    "Name each one, as in first=a/answers.csv second=b/answers.csv."
+                )
+            named[name] = part
+    return named
+
+
+def _simulators_in(source: Source, name: str | None) -> dict[str, Source]:
+    path = source.data
+    if not isinstance(path, Path):
+        return {name or "model": source}
+    if not simulating.is_run(path):
+        return {name or _stem(path): source}
+    conditions = simulating.read_run(path)
+    if len(conditions) == 1:
+        return {name or _stem(path): replace(source, data=next(iter(conditions.values())))}
+    return {
+        f"{name}:{condition}" if name else condition: replace(source, data=responses)
+        for condition, responses in conditions.items()
+    }
+
+
+def _stem(path: Path) -> str:
+    if path.is_dir():
+        return path.resolve().name
+    compressed = path.suffix.lower() in {".gz", ".bz2", ".xz", ".zst", ".zip"}
+    return Path(path.stem).stem if compressed else path.stem
+
+
+def _names(by: str | Sequence[str]) -> list[str]:
+    return [by] if isinstance(by, str) else list(by)
+
+
+def _known_warnings(*samples: object) -> list[str]:
+    """What reading the samples already warned of."""
+    known: list[str] = []
+    for sample in samples:
+        if not isinstance(sample, Responses):
+            raise InputError(
+                f"Expected Responses, not {type(sample).__name__}. "
+                "Read a file or a DataFrame with `read_responses` first."
+            )
+        known += [*sample.warnings, *sample.questionnaire.warnings]
+    return known

@@ -1,0 +1,110 @@
+"""An evaluation as users hold it: tables to read, figures to draw, a folder to save."""
+
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Generic, TypeVar
+
+import pandas as pd
+
+from mirrorpoll import report
+from mirrorpoll.evaluation.result import Evaluation, GroupComparison
+from mirrorpoll.survey import InputError, suggestion
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_Content = TypeVar("_Content", Evaluation, GroupComparison)
+_save = report.save
+
+
+class _Presented(Generic[_Content]):
+    def __init__(self, content: _Content) -> None:
+        self._content: _Content = content
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Every table that applies, by the stem of its file."""
+        return self._content.tables
+
+    @property
+    def figures(self) -> Mapping[str, "Figure"]:
+        """Matplotlib figures by name, each drawn when it is first asked for."""
+        return report.figures(self._content)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was assumed or left out."""
+        return self._content.notes
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """What may make a number misleading."""
+        return self._content.warnings
+
+    def save(self, folder: str | PathLike[str], *, report: bool = True) -> None:
+        """Write the tables and `result.json`, and with `report` the page and its figures."""
+        _save(self._content, Path(folder), report=report)
+
+    def to_json(self) -> str:
+        """The text of `result.json`."""
+        return report.to_json(self._content)
+
+    def to_markdown(self, table: str | None = None) -> str:
+        """The headline table, or one of `tables`, as Markdown."""
+        return report.to_markdown(self._table(table))
+
+    def to_latex(self, table: str | None = None) -> str:
+        """The headline table, or one of `tables`, as LaTeX."""
+        return report.to_latex(self._table(table))
+
+    def _table(self, name: str | None) -> pd.DataFrame:
+        if name is None:
+            return report.headline_table(self._content)
+        if name not in self.tables:
+            raise InputError(f"There is no table {name!r}. {suggestion(name, self.tables)}")
+        return self.tables[name]
+
+    def __repr__(self) -> str:
+        return report.summary_text(self._content)
+
+    def _repr_html_(self) -> str:
+        return report.summary_html(self._content)
+
+
+class Result(_Presented[Evaluation]):
+    """People compared with one or more simulators."""
+
+    @property
+    def summary(self) -> pd.DataFrame:
+        """One row per simulator or baseline and group."""
+        return self._content.summary
+
+    @property
+    def questions(self) -> pd.DataFrame:
+        """One row per simulator, group and question."""
+        return self._content.questions
+
+    @property
+    def question_summary(self) -> pd.DataFrame:
+        """One row per simulator and question, over the subgroups."""
+        return self._content.question_summary
+
+    @property
+    def structure(self) -> pd.DataFrame:
+        """How the correlations between questions differ, per simulator and group."""
+        return self._content.structure
+
+    @property
+    def comparisons(self) -> pd.DataFrame:
+        """Paired tests between simulators, and against the baselines."""
+        return self._content.comparisons
+
+
+class GroupResult(_Presented[GroupComparison]):
+    """Groups of people compared with each other."""
+
+    @property
+    def groups(self) -> pd.DataFrame:
+        """One row per ordered pair of groups."""
+        return self._content.table
