@@ -1,0 +1,130 @@
+"""The keys of a questionnaire file and the shapes that their values may take."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    FiniteFloat,
+    PlainValidator,
+    model_validator,
+)
+
+from mirrorpoll.formats.questionnaires.limits import MAX_OPTIONS, MAX_QUESTIONS
+from mirrorpoll.formats.questionnaires.yaml_parsing import NullWord
+from mirrorpoll.survey import as_code
+
+# A scale's name, labels alone, or (code, label) pairs
+Choices = str | list[str] | tuple[tuple[str, str], ...]
+
+
+def _text(value: object) -> object:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value) if isinstance(value, str | int | float) else value
+
+
+def _one_or_many(value: object) -> object:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _label(value: object) -> str:
+    if value is None:
+        raise ValueError("an option is empty. Give it a label or remove it")
+    text = _text(value)
+    if not isinstance(text, str):
+        raise ValueError(
+            f"the option {str(value)[:60]} is not text. "
+            "Put quotes around a label that holds a colon or a bracket"
+        )
+    return text
+
+
+def _pair(code: object, label: object) -> tuple[str, str]:
+    if label is None:
+        raise ValueError(
+            f"{code!r} has no label. Write `code: label`, with a space after the colon, and put "
+            "quotes around a label that holds a comma. A bare scale point repeats its number"
+        )
+    return as_code(_label(code)), _label(label)
+
+
+def _choices(value: object) -> Choices:
+    if isinstance(value, dict | list | tuple) and len(value) > MAX_OPTIONS:
+        raise ValueError(
+            f"{len(value):,} options pass the limit of {MAX_OPTIONS:,}. Merge some of them"
+        )
+    if isinstance(value, dict):
+        return tuple(_pair(code, label) for code, label in value.items())
+    if not isinstance(value, list | tuple):
+        return _label(value)
+    if all(isinstance(item, dict) and item.keys() == {"code", "label"} for item in value):
+        return tuple(_pair(item["code"], item["label"]) for item in value)
+    if all(isinstance(item, dict) and len(item) == 1 for item in value):
+        return tuple(_pair(code, label) for item in value for code, label in item.items())
+    return [_label(item) for item in value]
+
+
+Text = Annotated[str, BeforeValidator(_text)]
+Texts = Annotated[list[Text], BeforeValidator(_one_or_many)]
+ChoicesField = Annotated[Choices, PlainValidator(_choices)]
+
+
+class _Entry(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _empty_means_absent(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return {} if data is None else data
+        return {
+            key: value
+            for key, value in data.items()
+            if key not in cls.model_fields or not (value is None or isinstance(value, NullWord))
+        }
+
+
+class TranslationEntry(_Entry):
+    text: Text = ""
+    stem: Text = ""
+    options: ChoicesField = ()
+    nonresponse: ChoicesField = ()
+
+
+class QuestionEntry(_Entry):
+    id: Text = Field(min_length=1)
+    text: Text = ""
+    stem: Text = ""
+    options: ChoicesField
+    nonresponse: ChoicesField = ()
+    ordered: bool = True
+    values: list[FiniteFloat] | None = None
+    ask_if: dict[Text, Texts] = {}
+    translations: dict[Text, TranslationEntry] = {}
+    verbatim: dict[Text, dict[Literal["direct", "reasoning", "distribution"], Text]] = {}
+    missing: Texts = []
+    column: Text | None = None
+    recode: dict[Text, Text] = {}
+
+
+class TraitEntry(_Entry):
+    text: Text = ""
+    options: ChoicesField = ()
+    bands: list[FiniteFloat] = []
+    missing: Texts | None = None
+    translations: dict[Text, TranslationEntry] = {}
+
+
+class QuestionnaireFile(_Entry):
+    name: Text = ""
+    language: Text = "en"
+    missing: Texts = []
+    scales: dict[Text, ChoicesField] = {}
+    questions: list[QuestionEntry] = Field(max_length=MAX_QUESTIONS)
+    traits: dict[Text, TraitEntry] = {}
+    inferred: bool = False
+    notes: Texts = []
+    warnings: Texts = []

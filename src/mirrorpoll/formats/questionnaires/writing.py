@@ -1,0 +1,141 @@
+"""A questionnaire as YAML that is pleasant to edit."""
+
+import json
+import re
+import textwrap
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from mirrorpoll.formats.questionnaires.dicts import questionnaire_to_dict
+from mirrorpoll.survey import InputError, Questionnaire, as_code
+
+_WIDTH = 100
+_CHOICE_KEYS = ("options", "nonresponse")
+_PLAIN = re.compile(r"(?:[\w$(]|-\d)(?:[^:#]|:(?=\S))*")
+_BREAKS_FLOW = re.compile(r"[,:?\[\]{}]")
+# Words that other programs, which read YAML 1.1, would not take as text
+_KEYWORD = re.compile(r"null|true|false|yes|no|on|off", re.IGNORECASE)
+
+
+def write_questionnaire(questionnaire: Questionnaire, path: str | Path) -> None:
+    """Save a questionnaire as YAML, or as JSON if the name ends in `.json`."""
+    path = Path(path)
+    if path.suffix.lower() == ".json":
+        text = json.dumps(questionnaire_to_dict(questionnaire), indent=2) + "\n"
+    else:
+        text = questionnaire_yaml(questionnaire)
+    try:
+        path.write_text(text, encoding="utf-8", newline="\n")
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror}. Choose another.") from None
+
+
+def questionnaire_yaml(
+    questionnaire: Questionnaire, remarks: Mapping[str, str] | None = None
+) -> str:
+    """YAML with shared scales, the notes as comments, and a remark above some questions."""
+    data = questionnaire_to_dict(questionnaire)
+    questions, traits = data.pop("questions"), data.pop("traits", {})
+    lines = [line for note in data.pop("notes", []) for line in comment(note, bullet=True)]
+    lines += [""] if lines else []
+    for entry in [*questions, *traits.values()]:
+        for key in entry.keys() & _CHOICE_KEYS:
+            entry[key] = {choice["code"]: choice["label"] for choice in entry[key]}
+    lines += yaml_lines(data)
+    if scales := _share_scales(questions):
+        lines += ["", "scales:", *yaml_lines(scales, "  ")]
+    lines += ["", "questions:" if questions else "questions: []"]
+    for entry in questions:
+        first, *rest = yaml_lines(entry, "    ")
+        remark = (remarks or {}).get(entry["id"], "")
+        lines += [*comment(remark, indent="  "), f"  - {first.lstrip()}", *rest, ""]
+    if traits:
+        lines += ["traits:", *yaml_lines(traits, "  ")]
+    return "\n".join(lines).rstrip("\n") + "\n"
+
+
+def comment(text: str, *, indent: str = "", bullet: bool = False) -> list[str]:
+    """Comment lines that no character of `text` can end."""
+    return textwrap.wrap(
+        "".join(character if character.isprintable() else " " for character in text),
+        _WIDTH,
+        initial_indent=f"{indent}# {'- ' * bullet}",
+        subsequent_indent=f"{indent}# {'  ' * bullet}",
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def yaml_lines(mapping: Mapping[str, Any], indent: str = "") -> Iterator[str]:
+    """Block YAML, in which a short flat list or mapping keeps to one line."""
+    for key, value in mapping.items():
+        head = f"{indent}{_scalar(key)}:"
+        if len(head) > 1000:  # YAML's limit on a key without `?`
+            yield f"{indent}? {_scalar(key)}"
+            head = f"{indent}:"
+        if not isinstance(value, dict | list):
+            yield f"{head} {_scalar(value)}"
+        elif len(line := f"{head} {_flow(value)}") <= _WIDTH or not value:
+            yield line
+        elif isinstance(value, dict):
+            yield from [head, *yaml_lines(value, f"{indent}  ")]
+        else:
+            yield from [head, *(f"{indent}  - {_scalar(item)}" for item in value)]
+
+
+def _flow(value: object) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_flow(key)}: {_flow(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_flow, value))}]"
+    return _scalar(value, in_flow=True)
+
+
+def _scalar(value: object, *, in_flow: bool = False) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if not isinstance(value, str):
+        return as_code(value)
+    if (
+        _PLAIN.fullmatch(value)
+        and value.isprintable()
+        and not value.endswith(" ")
+        and not _KEYWORD.fullmatch(value)
+        and as_code(value) == value
+        and not (in_flow and _BREAKS_FLOW.search(value))
+    ):
+        return value
+    escaped = value.replace("\\", "\\\\").replace('"', '\\"')
+    return '"' + "".join(c if c.isprintable() else ascii(c)[1:-1] for c in escaped) + '"'
+
+
+def _share_scales(questions: list[dict[str, Any]]) -> dict[str, Any]:
+    """Replace options that several questions have by a scale's name, and return the scales."""
+    holders = [*questions, *(t for q in questions for t in q.get("translations", {}).values())]
+    holders = [holder for holder in holders if "options" in holder]
+    spellings = [_flow(holder["options"]) for holder in holders]
+    uses = Counter(spellings)
+    scales: dict[str, Any] = {}
+    names: dict[str, str] = {}
+    for holder, spelling in zip(holders, spellings, strict=True):
+        if uses[spelling] > 1:
+            if spelling not in names:
+                names[spelling] = _scale_name(holder["options"], scales)
+                scales[names[spelling]] = holder["options"]
+            holder["options"] = names[spelling]
+    return scales
+
+
+def _scale_name(options: dict[str, str] | list[str], taken: Iterable[str]) -> str:
+    """A name from the two ends, such as `agree_to_disagree`."""
+    labels = list(options.values() if isinstance(options, dict) else options)
+    ends = ["_".join(re.findall(r"\w+", label.lower())[:3])[:24] for label in labels]
+    base = f"{ends[0]}_{'to' if len(ends) > 2 else 'or'}_{ends[-1]}"
+    base = base if base[0].isalpha() else f"from_{base}"
+    name, number = base, 1
+    while name in taken:
+        number += 1
+        name = f"{base}_{number}"
+    return name
