@@ -1,1 +1,8 @@
-"""."""
+"""Draws a result: tables, figures and a page. Computes no statistic."""
+
+from mirrorpoll.report.export import to_latex, to_markdown
+from mirrorpoll.report.json_file import to_json
+from mirrorpoll.report.saving import save
+from mirrorpoll.report.terminal import summary_text
+
+__all__ = ["save", "summary_text", "to_json", "to_latex", "to_markdown"]

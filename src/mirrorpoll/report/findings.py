@@ -1,0 +1,204 @@
+"""An evaluation in plain sentences, shared by the page, the notebook and the terminal.
+
+Each function gives "" when the numbers support no sentence.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from mirrorpoll.report.numbers import counted, decimal, joined, known, part_of, percent, whole
+from mirrorpoll.report.text import one_line
+from mirrorpoll.report.views import (
+    STATES,
+    AnyResult,
+    Row,
+    Simulator,
+    group_label,
+    group_of,
+    is_weighted,
+    question_label,
+)
+from mirrorpoll.survey import Basis
+
+_GUESSES = {"uniform": "uniform guessing", "normal": "a bell curve", "random": "random shares"}
+
+
+class FarQuestion(NamedTuple):
+    place: int
+    label: str
+    distance: float
+    state: str
+
+
+def distance(simulator: Simulator) -> str:
+    row = simulator.overall
+    if not known(row["tvd"]):
+        return ""
+    interval = ""
+    if known(row["tvd_low"]) and known(row["tvd_high"]):
+        kind = "approximate 95% interval" if row["interval_approximate"] else "95% interval"
+        interval = f" ({kind} {decimal(row['tvd_low'])} to {decimal(row['tvd_high'])})"
+    return (
+        f"Its distance from people is {decimal(row['tvd'])}{interval}: on the average question, "
+        f"{percent(row['tvd'])} of its answers would have to change to match theirs."
+    )
+
+
+def yardsticks(simulator: Simulator) -> str:
+    floor, uniform = simulator.overall["tvd_floor"], simulator.baseline("uniform")
+    if known(floor) and known(uniform):
+        return (
+            f"A perfect simulator would score {decimal(floor)} through sampling noise alone, "
+            f"and uniform guessing {decimal(uniform)}."
+        )
+    return f"Uniform guessing would score {decimal(uniform)}." if known(uniform) else ""
+
+
+def baselines(simulator: Simulator) -> str:
+    """How it fares against guesses that know nothing about the questions. Losses come first."""
+    kinds = [kind for kind in _GUESSES if known(simulator.baseline(kind))]
+    outcomes = {kind: simulator.against_baseline(kind).get("outcome") for kind in kinds}
+    lost = [_GUESSES[kind] for kind in kinds if outcomes[kind] == "worse"]
+    won = [_GUESSES[kind] for kind in kinds if outcomes[kind] == "better"]
+    unclear = [kind for kind in kinds if outcomes[kind] not in ("worse", "better")]
+    behind = [_GUESSES[k] for k in unclear if simulator.overall["tvd"] > simulator.baseline(k)]
+    level = [_GUESSES[kind] for kind in unclear if _GUESSES[kind] not in behind]
+    sentences = [
+        lost and f"It loses to {joined(lost)}, which ignore what the questions ask.",
+        behind and f"It scores worse than {joined(behind)}, though that could be chance.",
+        level and f"It is not clearly better than {joined(level).replace(' and ', ' or ')}.",
+        won and f"It beats {joined(won)}.",
+    ]
+    if len(lost) == 1:
+        sentences[0] = f"It loses to a baseline that ignores what the questions ask: {lost[0]}."
+    return " ".join(sentence for sentence in sentences if isinstance(sentence, str))
+
+
+def groups(simulator: Simulator) -> str:
+    compared = [row for row in simulator.subgroups if row["questions"]]
+    if not compared:
+        return "No subgroup could be compared." if simulator.subgroups else ""
+    questionnaire, total = simulator.result.questionnaire, len(simulator.subgroups)
+
+    def name(row: Row) -> str:
+        return one_line(group_label(group_of(row), questionnaire), 50)
+
+    differing = sorted(
+        (row for row in compared if row["different"]),
+        key=lambda row: (-row["different"], -row["tvd"]),
+    )
+    if differing:
+        named = [f"{name(row)} ({counted(row['different'], 'question')})" for row in differing[:3]]
+        link = ", most often in" if len(differing) > 3 else ":"
+        return f"It differs in {part_of(len(differing), total, 'group')}{link} {joined(named)}."
+    if not any(row["equivalent"] + row["inconclusive"] for row in compared):
+        furthest = max(compared, key=lambda row: row["tvd"])
+        return f"The furthest group, untested, is {name(furthest)} ({decimal(furthest['tvd'])})."
+    matched = sum(row["equivalent"] == len(questionnaire) for row in compared)
+    if matched == total:
+        return f"It matches {part_of(total, total, 'group')} on every question."
+    return (
+        f"No group is shown to differ, but in {part_of(total - matched, total, 'group')} "
+        "there are too few answers to show a match on every question."
+    )
+
+
+def steering(simulator: Simulator) -> str:
+    """Whether it beats giving every group the whole sample's real answers."""
+    comparison = simulator.against_baseline("population")
+    if not known(comparison.get("difference")):
+        return ""
+    verb = {"better": "beats", "worse": "loses to"}.get(
+        comparison["outcome"], "is not clearly better than"
+    )
+    return f"Within groups it {verb} giving each group the whole sample's real answers."
+
+
+def certainty(simulator: Simulator) -> str:
+    """What the sample sizes allow anyone to conclude."""
+    row = simulator.overall
+    rate, needed = row["perfect_equivalence_rate"], row["respondents_needed"]
+    if not known(rate):
+        if not row["questions"]:
+            return ""
+        return "Without the number of answers on both sides, chance cannot be told from a real gap."
+    outlook = f"a perfect simulator would be shown to match on {percent(rate)} of the questions."
+    if rate >= 0.8:
+        return f"The samples are large enough: {outlook}"
+    outlook = (
+        f"With samples this size, even {outlook.replace(' on ', ' on only ' if rate else ' on ')}"
+    )
+    if not known(needed):
+        return f"{outlook} Reaching 80% takes more people or a wider margin."
+    return f"{outlook} Reaching 80% takes about {whole(needed)} simulated respondents."
+
+
+def gaps(simulator: Simulator) -> str:
+    """The questions and answers that the figures leave out."""
+    row, total = simulator.overall, len(simulator.result.questionnaire)
+    sentences = []
+    if 0 < row["questions"] < total:
+        sentences.append(f"Only {part_of(row['questions'], total)} could be compared.")
+    unanswered = row["nonresponse_simulated"]
+    if row["questions"] and unanswered >= 0.05:
+        left_out = "" if simulator.result.settings.includes_nonresponse else " and are left out"
+        sentences.append(f"{percent(unanswered)} of its responses chose no answer{left_out}.")
+    return " ".join(sentences)
+
+
+def furthest_questions(simulator: Simulator, most: int = 3) -> list[FarQuestion]:
+    questions, distances = simulator.result.questionnaire.questions, simulator.grid("tvd")[0]
+    return [
+        FarQuestion(
+            place,
+            question_label(questions[place], 110),
+            float(distances[place]),
+            STATES[simulator.states[0, place]],
+        )
+        for place in simulator.worst_first[:most]
+        if distances[place] > 0
+    ]
+
+
+def lead(simulators: Sequence[Simulator]) -> str:
+    """Whether the closest of several simulators is really ahead."""
+    first, *others = simulators
+    if not others or not known(first.overall["tvd"]):
+        return ""
+    start = f"{first.label} ranks first of {len(simulators)} simulators"
+    level = [other.label for other in others if first.against(other).get("outcome") != "better"]
+    if level:
+        return f"{start}, but is not clearly ahead of {joined(level, 3)}."
+    return f"{start}, clearly ahead of {others[0].label if len(others) == 1 else 'all the others'}."
+
+
+def weighting(result: AnyResult) -> str:
+    if is_weighted(result):
+        return ""
+    if result.humans.respondents is None:
+        return "The human data is a table of totals, taken as it stands: no weights were applied."
+    if not result.settings.rules.weighted:
+        return f"No weights were applied, as the {result.settings.conventions} conventions ask."
+    return "The human data has no weights, so this describes the sample, not a population."
+
+
+def sample_sizes(simulator: Simulator) -> str:
+    """What stood on the simulated side, as a noun phrase."""
+    facts = simulator.facts
+    if facts.basis == Basis.EXACT:
+        return "the model's exact answers to fixed prompts"
+    if facts.basis == Basis.STATED:
+        return "percentages that the model stated"
+    if facts.respondents is None:
+        return "a table of simulated totals"
+    if facts.basis == Basis.PROBABILITIES:
+        return f"the answer probabilities of {counted(facts.respondents, 'persona')}"
+    return counted(facts.respondents, "simulated respondent")
+
+
+def people(result: AnyResult) -> str:
+    """What stood on the human side, as a noun phrase."""
+    respondents = result.humans.respondents
+    if respondents is None:
+        return "a table of people's totals"
+    return counted(respondents, "person", "people")

@@ -1,0 +1,79 @@
+"""A comparison of human groups in plain sentences."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from mirrorpoll.evaluation.result import GroupComparison
+from mirrorpoll.report.numbers import decimal, known
+from mirrorpoll.report.text import one_line
+from mirrorpoll.report.views import Row, attribute_label, rows
+
+MEASURES = {
+    "tvd": "Total variation distance",
+    "msd": "Mean squared difference",
+    "kl": "Kullback-Leibler divergence",
+    "distance": "Structure distance",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """The groups under one attribute, and their pairs."""
+
+    attribute: str
+    label: str
+    names: list[str]
+    pairs: pd.DataFrame
+
+    def matrix(self, column: str) -> NDArray[np.float64]:
+        """Rows are `group` and columns `other`. The diagonal is undefined."""
+        places = pd.Index(self.names)
+        matrix = np.full((len(places), len(places)), np.nan)
+        at = tuple(places.get_indexer(pd.Index(self.pairs[side])) for side in ("group", "other"))
+        matrix[at] = self.pairs[column].to_numpy(dtype=np.float64, na_value=np.nan)
+        return matrix
+
+    @property
+    def measures(self) -> dict[str, str]:
+        return {name: label for name, label in MEASURES.items() if self.pairs[name].notna().any()}
+
+    def sentences(self) -> list[str]:
+        compared = self.pairs.dropna(subset="tvd").sort_values("tvd", kind="stable")
+        if compared.empty:
+            return ["No two groups could be compared."]
+        closest, furthest = rows(compared.head(1))[0], rows(compared.tail(2).head(1))[0]
+        if len(compared) <= 2:
+            return [f"{_pair(furthest)} are {_gap(furthest)}."]
+        return [
+            f"Furthest: {_pair(furthest)}, {_gap(furthest)}.",
+            f"Closest: {_pair(closest)}, {_gap(closest)}.",
+        ]
+
+
+def splits(result: GroupComparison) -> list[Split]:
+    names: dict[str, list[str]] = {}
+    for group in result.groups[1:]:
+        names.setdefault(group.attribute, []).append(group.name)
+    return [
+        Split(
+            attribute,
+            attribute_label(attribute, result.questionnaire),
+            members,
+            result.table[result.table["attribute"] == attribute],
+        )
+        for attribute, members in names.items()
+    ]
+
+
+def _pair(row: Row) -> str:
+    return f"{one_line(row['group'], 50)} and {one_line(row['other'], 50)}"
+
+
+def _gap(row: Row) -> str:
+    gap = f"{decimal(row['tvd'])} apart"
+    if known(row["tvd_floor"]):
+        return f"{gap}, where sampling noise alone would give {decimal(row['tvd_floor'])}"
+    return gap

@@ -1,0 +1,68 @@
+"""The output folder. It may hold a run and a user's own files, which are never touched."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from mirrorpoll.report.csv_files import write_csv
+from mirrorpoll.report.files import write_text
+from mirrorpoll.report.json_file import to_json
+from mirrorpoll.report.views import AnyResult
+from mirrorpoll.survey import InputError
+
+# Lists what the last save wrote, so that the next can remove what no longer applies.
+_MANIFEST = ".mirrorpoll-outputs"
+_OUTPUT = re.compile(r"(figures/)?[\w-]+\.(csv|json|html|pdf|png|md|tex)", re.ASCII)
+
+_Writers = dict[str, Callable[[Path], None]]
+
+
+def save(result: AnyResult, folder: str | Path, *, report: bool = True) -> None:
+    """Write the tables and `result.json` and, with `report`, `report.html` and `figures/`."""
+    folder = Path(folder)
+    writers: _Writers = {
+        f"{name}.csv": partial(write_csv, table) for name, table in result.tables.items()
+    }
+    writers["result.json"] = lambda path: write_text(to_json(result), path)
+    try:
+        _refuse_foreign_tables(result, folder)
+        earlier = _earlier_outputs(folder)
+        # Old outputs go first, so that an interrupted save never leaves two results mixed.
+        for name in earlier:
+            (folder / name).unlink(missing_ok=True)
+        write_text("".join(f"{name}\n" for name in writers), folder / _MANIFEST)
+        for name, write in writers.items():
+            write(folder / name)
+        figures = folder / "figures"
+        if figures.is_dir() and not figures.is_symlink() and not any(figures.iterdir()):
+            figures.rmdir()
+    except OSError as error:
+        raise InputError(
+            f"Cannot write the results to {error.filename or folder}: {error.strerror}. "
+            "Close any program that has the file open, or choose another output folder."
+        ) from error
+
+
+def _earlier_outputs(folder: Path) -> list[str]:
+    manifest = folder / _MANIFEST
+    if not manifest.is_file():
+        return []
+    names = manifest.read_text(encoding="utf-8", errors="replace").splitlines()
+    return [name for name in names if _OUTPUT.fullmatch(name)]
+
+
+def _refuse_foreign_tables(result: AnyResult, folder: Path) -> None:
+    """`questions.csv` and `groups.csv` are also natural names for a user's input."""
+    earlier = _earlier_outputs(folder)
+    for name, table in result.tables.items():
+        path = folder / f"{name}.csv"
+        if path.name in earlier or not path.is_file():
+            continue
+        with path.open(encoding="utf-8", errors="replace") as file:
+            header = file.readline()
+        if header and not header.startswith(",".join(table.columns[:3])):
+            raise InputError(
+                f"{path} was not written by mirrorpoll, and the results would replace it. "
+                "Rename it, or choose another output folder."
+            )

@@ -1,0 +1,161 @@
+"""Rows picked out of a result, and the names that the report gives to things."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import PureWindowsPath
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from mirrorpoll.evaluation.result import VERDICTS, Evaluation, GroupComparison, SampleFacts
+from mirrorpoll.report.text import one_line
+from mirrorpoll.survey import EVERYONE, Group, Question, Questionnaire
+
+AnyResult = Evaluation | GroupComparison
+Row = dict[str, Any]
+
+# A cell's state is its index here: a verdict, a distance without a test, or nothing to compare.
+STATES = (*VERDICTS, "untested", "empty")
+STATE_LABELS = ("Equivalent", "Inconclusive", "Different", "Not tested", "No answers")
+BASELINE_LABELS = {
+    "perfect": "Perfect simulator",
+    "population": "Same answers for every group",
+    "normal": "Bell curve",
+    "uniform": "Uniform guessing",
+    "random": "Random shares",
+}
+# A mean over a few easy questions must not outrank a mean over all of them.
+_COVERAGE_TO_RANK = 0.8
+
+
+def rows(frame: pd.DataFrame) -> list[Row]:
+    return [{str(key): value for key, value in row.items()} for row in frame.to_dict("records")]
+
+
+@dataclass(frozen=True, eq=False)
+class Simulator:
+    """Everything that an evaluation holds about one simulator."""
+
+    result: Evaluation
+    name: str
+
+    @property
+    def label(self) -> str:
+        return one_line(self.name)
+
+    @property
+    def facts(self) -> SampleFacts:
+        return self.result.simulators[self.name]
+
+    def own(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table[table["simulator"] == self.name]
+
+    @cached_property
+    def groups(self) -> list[Row]:
+        """Its summary rows, the whole sample first."""
+        summary = self.result.summary
+        return rows(self.own(summary[~summary["baseline"]]))
+
+    @property
+    def overall(self) -> Row:
+        return self.groups[0]
+
+    @property
+    def subgroups(self) -> list[Row]:
+        return self.groups[1:]
+
+    @cached_property
+    def _baselines(self) -> dict[tuple[str, Group], Row]:
+        summary = self.result.summary
+        own = summary[summary["baseline"] & (summary["baseline_for"] == self.name)]
+        return {(row["baseline_kind"], group_of(row)): row for row in rows(own)}
+
+    def baseline(self, kind: str, group: Group = EVERYONE, metric: str = "tvd") -> float:
+        """What a baseline scores at this simulator's sample size."""
+        return float(self._baselines.get((kind, group), {}).get(metric, np.nan))
+
+    @cached_property
+    def _comparisons(self) -> dict[tuple[bool, str, str], Row]:
+        comparisons = self.own(self.result.comparisons)
+        return {
+            (row["baseline"], row["baseline_kind"] or row["other"], row["metric"]): row
+            for row in rows(comparisons)
+        }
+
+    def against_baseline(self, kind: str, metric: str = "tvd") -> Row:
+        return self._comparisons.get((True, kind, metric), {})
+
+    def against(self, other: "Simulator", metric: str = "tvd") -> Row:
+        return self._comparisons.get((False, other.name, metric), {})
+
+    @cached_property
+    def cells(self) -> pd.DataFrame:
+        return self.own(self.result.questions)
+
+    def grid(self, column: str) -> NDArray[np.float64]:
+        """A column of its cells, shaped (groups, questions)."""
+        values = self.cells[column].to_numpy(dtype=np.float64, na_value=np.nan)
+        return values.reshape(len(self.result.groups), -1)
+
+    @cached_property
+    def states(self) -> NDArray[np.int64]:
+        """Each cell's index into `STATES`, shaped (groups, questions)."""
+        distances = self.grid("tvd")
+        verdicts = pd.Index(VERDICTS).get_indexer(pd.Index(self.cells["verdict"], dtype=object))
+        verdicts = verdicts.reshape(distances.shape)
+        without = np.where(np.isnan(distances), STATES.index("empty"), STATES.index("untested"))
+        return np.where(verdicts >= 0, verdicts, without)
+
+    @cached_property
+    def worst_first(self) -> list[int]:
+        """The questions' places, by falling distance in the whole sample; undefined ones last."""
+        return [int(place) for place in np.argsort(-self.grid("tvd")[0], kind="stable")]
+
+    @cached_property
+    def structure(self) -> Row:
+        """Its structure row for the whole sample."""
+        return next(iter(rows(self.own(self.result.structure).head(1))), {})
+
+
+def ranked(result: Evaluation) -> list[Simulator]:
+    """The simulators, closest first. Those that lack many of the questions come last."""
+    simulators = [Simulator(result, name) for name in result.simulators]
+    most = max(simulator.overall["questions"] for simulator in simulators)
+    return sorted(
+        simulators,
+        key=lambda simulator: (
+            simulator.overall["questions"] < _COVERAGE_TO_RANK * most,
+            np.nan_to_num(simulator.overall["tvd"], nan=np.inf),
+        ),
+    )
+
+
+def group_of(row: Row) -> Group:
+    return Group(row["attribute"], row["group"])
+
+
+def attribute_label(attribute: str, questionnaire: Questionnaire) -> str:
+    return one_line(questionnaire.trait(attribute).text or attribute)
+
+
+def group_label(group: Group, questionnaire: Questionnaire) -> str:
+    if group == EVERYONE:
+        return "Everyone"
+    return f"{attribute_label(group.attribute, questionnaire)}: {one_line(group.name)}"
+
+
+def question_label(question: Question, most: int | None = None) -> str:
+    """The id, with the wording where there is any."""
+    text, name = one_line(question.text), one_line(question.id)
+    return one_line(name if text in ("", name) else f"{name}: {text}", most)
+
+
+def source_name(facts: SampleFacts) -> str:
+    """A file's name without its folders, which a report that is handed on should not reveal."""
+    return one_line(PureWindowsPath(facts.source).name)
+
+
+def is_weighted(result: AnyResult) -> bool:
+    return "weight" in result.humans.design_columns and result.settings.rules.weighted
