@@ -1,0 +1,32 @@
+"""Limits on tables of answers, each well above real use."""
+
+from mirrorpoll.survey import InputError
+
+MAX_FILE_BYTES = 2 * 1024**3  # on disk, and again after unpacking
+MAX_ROWS = 20_000_000
+MAX_COLUMNS = 32_767  # Stata/SE's own limit
+MAX_CELLS = 500_000_000  # rows times loaded columns, or respondents times questions
+MAX_CELL_CHARACTERS = 10_000_000
+MAX_OPTIONS = 1_000
+
+
+def check_size(source: str, rows: int, columns: int) -> None:
+    """Refuse a table before it fills the memory."""
+    for size, limit, unit in (
+        (rows, MAX_ROWS, "rows"),
+        (columns, MAX_COLUMNS, "columns"),
+        (rows * columns, MAX_CELLS, "cells to load"),
+    ):
+        if size > limit:
+            raise InputError(
+                f"{source} has more than {limit:,} {unit}, which is the limit. "
+                "Save the rows and columns that you need in a smaller file."
+            )
+
+
+def check_bytes(source: object, size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise InputError(
+            f"{source} holds more than {MAX_FILE_BYTES:,} bytes, which is the limit. "
+            "Save the rows and columns that you need in a smaller file."
+        )

@@ -1,0 +1,138 @@
+"""Finding the header among the first rows of a sheet: titles, Qualtrics, SurveyMonkey."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from statistics import median_high
+
+from mirrorpoll.formats.tables.table import column_names, name_key
+from mirrorpoll.survey import InputError, as_number
+
+Row = Sequence[str]
+
+_IMPORT_ID = re.compile(r"""\{\s*["']ImportId["']""", re.IGNORECASE)
+_QUALTRICS_OPENERS = {
+    ("startdate", "start date"),
+    ("enddate", "end date"),
+    ("recordeddate", "recorded date"),
+    ("responseid", "response id"),
+    ("duration (in seconds)", "duration (in seconds)"),
+    ("v1", "responseid"),
+}
+_SURVEYMONKEY_IDS = {"respondentid", "respondent id", "respondent_id"}
+_SURVEYMONKEY_PLAIN = {"", "response", "open-ended response"}
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What the top of a sheet says."""
+
+    names: tuple[str, ...]
+    header_row: Row
+    rows_used: int  # title and header rows, after which the data begin
+    wording: dict[str, str] = field(default_factory=dict)
+    platform: str = ""
+    notes: tuple[str, ...] = ()
+
+
+def extent(row: Row) -> int:
+    """How many cells a row has, up to its last filled one."""
+    return next((place for place in range(len(row), 0, -1) if row[place - 1].strip()), 0)
+
+
+def filled(row: Row) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def find_layout(head: Sequence[Row], source: str) -> Layout:
+    """The header of a sheet that begins with these rows."""
+    places = [place for place, row in enumerate(head) if extent(row)]
+    if not places:
+        raise InputError(f"{source} is empty. It needs a row of column names and rows of data.")
+    start = next(order for order, place in enumerate(places) if not _is_title(head, place))
+    notes = [f"{source}: took row {places[start] + 1} as the header, below a title."] * bool(start)
+    places = places[start:]
+    width = max(extent(head[place]) for place in places[:2])
+    # Data may run past the last name only where the header has a blank cell for it.
+    width = max(width if _is_surveymonkey([head[p] for p in places]) else 0, len(head[places[0]]))
+    rows = [
+        [cell.strip() for cell in head[p][:width]] + [""] * (width - len(head[p])) for p in places
+    ]
+
+    cells, wording, header_rows, platform = rows[0], [""] * width, 1, ""
+    if _is_surveymonkey(rows):
+        cells = wording = _surveymonkey_names(rows[0], rows[1])
+        header_rows, platform = 2, "SurveyMonkey"
+    elif ids_at := next(
+        (n for n, row in enumerate(rows[:3]) if any(map(_IMPORT_ID.match, row))), 0
+    ):
+        wording, header_rows, platform = (
+            rows[1] if ids_at == 2 else wording,
+            ids_at + 1,
+            "Qualtrics",
+        )
+    elif len(rows) > 1 and _QUALTRICS_OPENERS & set(zip(*map(_keys, rows[:2]), strict=True)):
+        wording, header_rows, platform = rows[1], 2, "Qualtrics"
+    elif _second_row_is_wording(rows):
+        wording, header_rows = rows[1], 2
+        notes.append(f"{source}: took row {places[1] + 1} as the questions' wording.")
+    names = column_names(cells, source)
+    worded = {name: text for name, text in zip(names, wording, strict=True) if text}
+    used = places[header_rows - 1] + 1
+    return Layout(names, head[places[0]], used, worded, platform, tuple(notes))
+
+
+def _keys(row: Row) -> list[str]:
+    return [name_key(cell) for cell in row]
+
+
+def _is_title(head: Sequence[Row], place: int) -> bool:
+    row, below = head[place], [later for later in head[place + 1 :] if extent(later)]
+    if not below or _is_surveymonkey([row, below[0]]):
+        return False
+    if extent(row) == 1 and filled(below[0]) > 1:
+        return True
+    usual = median_high(map(extent, below))
+    set_apart = not extent(head[place + 1])
+    return extent(row) < usual and (set_apart or filled(row) <= max(2, usual // 2))
+
+
+def _is_surveymonkey(rows: Sequence[Row]) -> bool:
+    if len(rows) < 2:
+        return False
+    first, second = _keys(rows[0]), _keys(rows[1])
+    if filled(first) < 2:
+        return False
+    if first[0] in _SURVEYMONKEY_IDS and second[0]:
+        return False
+    if any(key in _SURVEYMONKEY_PLAIN - {""} for key in second):
+        return second[0] in _SURVEYMONKEY_PLAIN
+    # Only grids: the first row is blank above their later columns.
+    return first[0] in _SURVEYMONKEY_IDS and "" in first[: extent(second)]
+
+
+def _surveymonkey_names(questions: Row, parts: Row) -> list[str]:
+    names, stem = [], ""
+    for question, part in zip(questions, parts, strict=True):
+        stem = question or stem
+        if name_key(part) not in _SURVEYMONKEY_PLAIN:
+            names.append(f"{stem} - {part}")
+        else:
+            names.append(question or (part and f"{stem} - {part}"))
+    return names
+
+
+def _second_row_is_wording(rows: Sequence[Row]) -> bool:
+    """Whether row 2 has a text of its own above every column of numbers, one of them a sentence."""
+    if len(rows) < 4:
+        return False
+    above_numbers = [
+        top
+        for top, *rest in zip(*rows[1:], strict=True)
+        if any(rest) and all(as_number(cell) is not None for cell in rest if cell) and top
+    ]
+    return (
+        len(set(above_numbers)) == len(above_numbers) >= 2
+        and all(as_number(text) is None for text in above_numbers)
+        and any(text.endswith("?") or len(text.split()) > 4 for text in above_numbers)
+    )

@@ -1,0 +1,81 @@
+"""JSON Lines, and a JSON list of the same objects."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from mirrorpoll.formats import limits
+from mirrorpoll.formats.tables.frames import open_frame
+from mirrorpoll.formats.tables.table import TableFile, name_key
+from mirrorpoll.formats.text import read_text
+from mirrorpoll.survey import InputError
+
+
+def parse_json(text: str, source: str, first_line: int = 1) -> Any:
+    """One JSON value. A key that an object has twice is refused."""
+
+    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        value = dict(pairs)
+        if len(value) < len(pairs):
+            keys = [key for key, _ in pairs]
+            twice = next(key for key in value if keys.count(key) > 1)
+            raise json.JSONDecodeError(f"duplicate key {twice!r}", text, 0)
+        return value
+
+    try:
+        return json.loads(text, object_pairs_hook=unique)
+    except json.JSONDecodeError as error:
+        line, cause = first_line + error.lineno - 1, error.msg
+    except (RecursionError, ValueError):
+        line, cause = first_line, "nested too deeply, or a number is too long"
+    raise InputError(
+        f"{source}, line {line}: this is not valid JSON ({cause}). "
+        "Correct the line or, if the file is cut off, copy it again."
+    )
+
+
+def open_json(path: Path, encoding: str | None) -> TableFile:
+    """One row per object. The keys of an object inside it become columns too."""
+    source, rows = str(path), {}
+    spelled: dict[str, str] = {}
+    first_spelling: dict[str, str] = {}
+    for number, record in _records(read_text(path, encoding), source):
+        if not isinstance(record, dict):
+            raise InputError(
+                f"{source}, row {number}: expected an object such as "
+                f'{{"id": 1, "Q1": 2}}, not {str(record)[:40]!r}. Write one object for each row.'
+            )
+        row = {}
+        for key, value in _flattened(record):
+            if key not in spelled:
+                spelled[key] = first_spelling.setdefault(name_key(key), key)
+            if spelled[key] in row:
+                raise InputError(f"{source}, row {number}: duplicate key {key!r}. Rename one.")
+            row[spelled[key]] = value
+        rows[number] = row
+        limits.check_size(source, len(rows), len(first_spelling))
+    if not first_spelling:
+        raise InputError(f"{source} is empty. It needs one JSON object for each row.")
+    return open_frame(pd.DataFrame(list(rows.values()), list(rows), dtype=object), source)
+
+
+def _records(text: str, source: str) -> Iterator[tuple[int, Any]]:
+    if text.lstrip().startswith("["):
+        yield from enumerate(parse_json(text, source), start=1)
+        return
+    # Not splitlines(), which also splits at characters that JSON allows inside strings.
+    for number, line in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
+        if line.strip():
+            yield number, parse_json(line, source, number)
+
+
+def _flattened(record: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    for key, value in record.items():
+        if isinstance(value, dict):
+            for inner, item in value.items():
+                yield f"{key}.{inner}" if inner in record else inner, item
+        else:
+            yield key, value

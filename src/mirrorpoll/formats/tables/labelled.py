@@ -1,0 +1,80 @@
+"""SPSS and Stata files, which carry wording, value labels and missing codes."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyreadstat
+
+from mirrorpoll.formats import limits
+from mirrorpoll.formats.tables.binary import unreadable
+from mirrorpoll.formats.tables.frames import cell_text, text_frame
+from mirrorpoll.formats.tables.table import Table, TableFile, column_names
+from mirrorpoll.survey import as_code, as_number
+
+_TAG = re.compile(r"[a-z]")
+
+
+def open_labelled(path: Path, encoding: str | None) -> TableFile:
+    _, header = _read(path, encoding, metadataonly=True)
+    names = column_names(header.column_names, str(path))
+
+    def load(columns: Sequence[str]) -> Table:
+        limits.check_size(str(path), header.number_rows or 0, len(columns))
+        frame = text_frame(_read(path, encoding, usecols=list(columns or names[:1]))[0])
+        labels, missing = {}, {}
+        for name in columns:
+            # pyreadstat gives Stata's `.d` as the text `d`, in a column of numbers.
+            tagged = _is_stata(path) and header.readstat_variable_types[name] != "string"
+            if tagged:
+                frame[name] = frame[name].cat.rename_categories(_dotted)
+            labels[name] = {
+                _dotted(cell_text(code)) if tagged else as_code(cell_text(code)): label.strip()
+                for code, label in header.variable_value_labels.get(name, {}).items()
+            }
+            codes = dict.fromkeys([*labels[name], *frame[name].cat.categories])
+            ranges = header.missing_ranges.get(name, [])
+            missing[name] = tuple(
+                code
+                for code in codes
+                if (tagged and code.startswith(".")) or any(_covers(r, code) for r in ranges)
+            )
+        return Table(
+            str(path),
+            names,
+            frame[list(columns)],
+            wording={n: text.strip() for n, text in header.column_names_to_labels.items() if text},
+            value_labels={name: found for name, found in labels.items() if found},
+            missing={name: found for name, found in missing.items() if found},
+        )
+
+    return TableFile(str(path), names, load)
+
+
+def _is_stata(path: Path) -> bool:
+    return path.suffix.lower() == ".dta"
+
+
+def _read(path: Path, encoding: str | None, **options: Any) -> tuple[pd.DataFrame, Any]:
+    read: Any = pyreadstat.read_dta if _is_stata(path) else pyreadstat.read_sav
+    try:
+        # Without user_missing, "don't know" and "not asked" would both become NaN.
+        frame, meta = read(str(path), user_missing=True, encoding=encoding, **options)
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
+        raise unreadable(
+            path, "a Stata file" if _is_stata(path) else "an SPSS file", error
+        ) from None
+    return frame, meta
+
+
+def _dotted(code: str) -> str:
+    return f".{code}" if _TAG.fullmatch(code) else code
+
+
+def _covers(declared: dict[str, Any], code: str) -> bool:
+    if isinstance(declared["lo"], str):
+        return bool(code) and as_code(code) == as_code(declared["lo"])
+    number = as_number(code)
+    return number is not None and bool(declared["lo"] <= number <= declared["hi"])

@@ -1,0 +1,36 @@
+"""Parquet."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from mirrorpoll.formats import limits
+from mirrorpoll.formats.tables.binary import unreadable
+from mirrorpoll.formats.tables.frames import text_frame
+from mirrorpoll.formats.tables.table import Table, TableFile, column_names
+
+
+def open_parquet(path: Path) -> TableFile:
+    try:
+        with pq.ParquetFile(path) as file:
+            stored, rows = file.schema_arrow.names, file.metadata.num_rows
+    except (pa.ArrowException, OSError) as error:
+        raise unreadable(path, "a Parquet file", error) from None
+    names = column_names(stored, str(path))
+    stored_as = dict(zip(names, stored, strict=True))
+
+    def load(columns: Sequence[str]) -> Table:
+        limits.check_size(str(path), rows, len(columns))
+        try:
+            with pq.ParquetFile(path) as file:
+                read = file.read([stored_as[name] for name in columns])
+        except (pa.ArrowException, OSError) as error:
+            raise unreadable(path, "a Parquet file", error) from None
+        # Integers with nulls stay integers, so that long identifiers keep every digit.
+        values = {n: read[stored_as[n]].to_pandas(integer_object_nulls=True) for n in columns}
+        return Table(str(path), names, text_frame(pd.DataFrame(values, pd.RangeIndex(rows))))
+
+    return TableFile(str(path), names, load)

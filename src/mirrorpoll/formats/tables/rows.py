@@ -1,0 +1,149 @@
+"""Rows of cells, from a CSV or a worksheet, as a table."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from mirrorpoll.formats import limits
+from mirrorpoll.formats.tables.headers import Layout, extent, filled, find_layout
+from mirrorpoll.formats.tables.table import Table, TableFile, text_column
+from mirrorpoll.survey import InputError, listing
+
+_HEAD_ROWS = 100
+_BLOCK_CELLS = 500_000
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A source of rows that can be read more than once."""
+
+    source: str
+    rows: Callable[[], Iterator[list[str]]]
+    delimiter: str = ""
+    ends_mid_line: bool = False
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass
+class _Seen:
+    """Row numbers, by what was found there."""
+
+    data: list[int] = field(default_factory=list)
+    short: list[int] = field(default_factory=list)
+    footer: list[int] = field(default_factory=list)
+    repeated_header: list[int] = field(default_factory=list)
+
+
+def open_sheet(sheet: Sheet) -> TableFile:
+    layout = find_layout(list(islice(sheet.rows(), _HEAD_ROWS)), sheet.source)
+    return TableFile(sheet.source, layout.names, lambda columns: _load(sheet, layout, columns))
+
+
+def _load(sheet: Sheet, layout: Layout, columns: Sequence[str]) -> Table:
+    source, seen = sheet.source, _Seen()
+    place_of = {name: place for place, name in enumerate(layout.names)}
+    codes, texts = _encoded(_data_rows(sheet, layout, seen), [place_of[c] for c in columns], source)
+    if seen.short == seen.data[-1:] != [] and sheet.ends_mid_line:
+        raise InputError(
+            f"{source}, row {seen.short[0]}: the last row has fewer cells than the header's "
+            f"{len(layout.names)}, so the file looks cut off. Copy it again, or complete the row."
+        )
+    cells = {}
+    for name, column in zip(columns, codes.T, strict=True):
+        local, used = pd.factorize(np.ascontiguousarray(column))
+        cells[name] = text_column(local, texts[used].tolist())
+    notes = [
+        f"{source}: left out {what} (row {listing(rows, 4)})."
+        for what, rows in (("a footer", seen.footer), ("a repeated header", seen.repeated_header))
+        if rows
+    ]
+    short = (
+        f"{source}: row {listing(seen.short, 4)} has fewer cells than the header. The last "
+        "columns were read as blank there. Check that no cell is missing from the middle."
+    )
+    return Table(
+        source,
+        layout.names,
+        pd.DataFrame(cells, index=pd.Index(seen.data, dtype=np.int64)),
+        wording=layout.wording,
+        platform=layout.platform,
+        delimiter=sheet.delimiter,
+        notes=(*layout.notes, *notes),
+        warnings=(*sheet.warnings, short) if seen.short else sheet.warnings,
+    )
+
+
+def _data_rows(sheet: Sheet, layout: Layout, seen: _Seen) -> Iterator[list[str]]:
+    """The rows below the header that hold data, each as wide as the header."""
+    width, named = len(layout.names), extent(layout.header_row)
+    # A lone remark is a footer only if no data follow, so it waits.
+    waiting: list[tuple[int, list[str]]] = []
+    previous_length = 0
+    for number, row in enumerate(
+        islice(sheet.rows(), layout.rows_used, None), layout.rows_used + 1
+    ):
+        if not (row and row[-1].strip()) and not "".join(row).strip():
+            continue
+        if row == layout.header_row:
+            seen.repeated_header.append(number)
+            continue
+        waiting.append((number, row))
+        if named > 1 and " " in row[0].strip() and _is_remark(row, number, seen):
+            continue
+        for row_number, cells in waiting:
+            length = len(cells)
+            if length < named:
+                _check_not_split(sheet.source, row_number, previous_length + length - 1, width)
+                seen.short.append(row_number)
+            elif length > width and extent(cells) > width:
+                raise _too_long(sheet.source, row_number, cells, width)
+            previous_length = length if length < named else 0
+            seen.data.append(row_number)
+            yield cells if length >= width else cells + [""] * (width - length)
+        waiting.clear()
+    seen.footer.extend(number for number, _ in waiting)
+
+
+def _is_remark(row: list[str], number: int, seen: _Seen) -> bool:
+    set_apart = bool(seen.data) and number > seen.data[-1] + 1
+    return (set_apart or ": " in row[0] or row[0].startswith("#")) and filled(row) == 1
+
+
+def _check_not_split(source: str, number: int, joined_length: int, width: int) -> None:
+    if joined_length == width:
+        raise InputError(
+            f"{source}, rows {number - 1} and {number}: these look like one row, broken by a line "
+            'break inside a cell. Join them, or put the cell in "quotes".'
+        )
+
+
+def _too_long(source: str, number: int, row: list[str], width: int) -> InputError:
+    return InputError(
+        f"{source}, row {number}: {extent(row)} cells, ending in {row[extent(row) - 1][:40]!r}, "
+        f'but the header has {width}. Put cells that hold the separator in "quotes", '
+        "or name every column."
+    )
+
+
+def _encoded(
+    rows: Iterable[list[str]], places: Sequence[int], source: str
+) -> tuple[NDArray[np.int32], NDArray[Any]]:
+    """The cells at `places` as indices into one array of texts, a block of rows at a time."""
+    pick = itemgetter(*places, 0, 0)  # two more, so that it always gives a tuple
+    width, picked = len(places) + 2, map(pick, rows)
+    blocks, texts = [np.empty((0, width), dtype=np.int32)], [np.empty(0, dtype=object)]
+    total = offset = 0
+    while block := list(islice(picked, _BLOCK_CELLS // width)):
+        total += len(block)
+        limits.check_size(source, total, len(places))
+        codes, distinct = pd.factorize(np.array(block, dtype=object).ravel())
+        blocks.append((codes + offset).astype(np.int32).reshape(-1, width))
+        texts.append(distinct)
+        offset += len(distinct)
+    return np.concatenate(blocks)[:, :-2], np.concatenate(texts)

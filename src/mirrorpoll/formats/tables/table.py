@@ -1,0 +1,112 @@
+"""What every tabular format is read into."""
+
+import unicodedata
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from mirrorpoll.formats import limits
+from mirrorpoll.survey import InputError, suggestion
+
+
+def name_key(name: str) -> str:
+    """What spellings of one column name share. Unlike codes, `1.1` and `1.10` stay apart."""
+    return unicodedata.normalize("NFC", " ".join(name.split())).replace("’", "'").casefold()
+
+
+@dataclass(frozen=True, eq=False)
+class Header:
+    """The names of all columns in a file, loaded or not."""
+
+    source: str
+    names: tuple[str, ...]
+
+    @cached_property
+    def _by_key(self) -> dict[str, str]:
+        return {name_key(name): name for name in self.names}
+
+    def find(self, name: str) -> str | None:
+        """The column with this name, whatever its letter case and spacing."""
+        return self._by_key.get(name_key(name))
+
+    def require(self, name: str, purpose: str = "") -> str:
+        """Like `find`, but a column that is not there is an error."""
+        if (column := self.find(name)) is None:
+            raise InputError(
+                f"{self.source} has no column {name!r}{purpose and ' for ' + purpose}. "
+                + suggestion(name, self.names)
+            )
+        return column
+
+
+@dataclass(frozen=True, eq=False)
+class Table(Header):
+    """Loaded columns. Each is a categorical of stripped text, in which a blank cell is `""`.
+
+    The frame's index holds the row numbers that the user sees in the file.
+    """
+
+    frame: pd.DataFrame
+    wording: Mapping[str, str] = field(default_factory=dict)  # column -> the question's text
+    value_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # code -> label
+    # column -> the codes that the file declares missing. A range is given as the codes in it
+    # that occur or have a label, and Stata's tags are spelled `.d`.
+    missing: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    platform: str = ""  # "Qualtrics" or "SurveyMonkey"
+    delimiter: str = ""  # a semicolon tells that commas in numbers are decimal
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    def cells(self, column: str) -> tuple[list[str], NDArray[Any]]:
+        """A column's distinct texts, and each row's index into them."""
+        values = self.frame[column].cat
+        texts, codes = values.categories.tolist(), values.codes.to_numpy()
+        used = np.bincount(codes, minlength=len(texts)) > 0
+        if used.all():
+            return texts, codes
+        kept = [text for text, is_used in zip(texts, used, strict=True) if is_used]
+        return kept, (np.cumsum(used) - 1)[codes]
+
+    def place(self, column: str, position: int) -> str:
+        """Where a cell is, for a message."""
+        return f"{self.source}, column {column!r}, row {self.frame.index[position]}"
+
+
+@dataclass(frozen=True, eq=False)
+class TableFile(Header):
+    """A table whose header has been read, so that callers can choose the columns to load."""
+
+    loader: Callable[[Sequence[str]], Table]
+
+    def load(self, columns: Iterable[str] | None = None) -> Table:
+        """These columns, or all. Names that the file lacks are passed over."""
+        wanted = set(self.names) if columns is None else {self.find(name) for name in columns}
+        return self.loader([name for name in self.names if name in wanted])
+
+
+def column_names(cells: Sequence[object], source: str) -> tuple[str, ...]:
+    """A header's cells as names. A blank one is named after its place, as pandas does."""
+    limits.check_size(source, 0, len(cells))
+    names = tuple(
+        " ".join(str(cell).split()) or f"Unnamed: {place}" for place, cell in enumerate(cells)
+    )
+    first_place: dict[str, int] = {}
+    for place, name in enumerate(names, start=1):
+        if (first := first_place.setdefault(name_key(name), place)) != place:
+            raise InputError(
+                f"{source} has a duplicate column: columns {first} and {place} of the header are "
+                f"both named {name!r}. Rename or remove one."
+            )
+    return names
+
+
+def text_column(codes: NDArray[Any], texts: Sequence[str]) -> pd.Categorical:
+    """The column whose rows index into `texts`, which may repeat and have stray spaces."""
+    stripped = np.array([text.strip() for text in texts], dtype=object)
+    merged, distinct = pd.factorize(stripped)
+    return pd.Categorical.from_codes(merged[codes], pd.Index(distinct, dtype=object))
