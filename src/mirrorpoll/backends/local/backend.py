@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from math import inf
 from typing import Any
 
 import torch
 import transformers
 
-from mirrorpoll.backends.local.devices import choose_device, choose_dtype
+from mirrorpoll.backends.local.devices import choose_device, choose_dtype, memory_budget
 from mirrorpoll.backends.local.jobs import Job, JobMaker
 from mirrorpoll.backends.local.loading import (
     context_length,
@@ -15,7 +16,11 @@ from mirrorpoll.backends.local.loading import (
     load_model,
     revision_of,
 )
+from mirrorpoll.backends.local.packed import PackedEngine
+from mirrorpoll.backends.local.packed_model import UnsupportedModelError
 from mirrorpoll.backends.local.plain import PlainEngine
+from mirrorpoll.backends.local.probe import checked_packed_model
+from mirrorpoll.backends.local.tasks import Task
 from mirrorpoll.backends.protocol import BackendInfo, Reply, Request
 from mirrorpoll.backends.spec import ModelSpec
 
@@ -35,6 +40,21 @@ class LocalBackend:
         # A model's own defaults, such as a repetition penalty, are no part of a study's settings.
         model.generation_config = transformers.GenerationConfig()
         self._plain = PlainEngine(model)
+        self._packed: PackedEngine | None = None
+        self._longest_packed: float = 0
+        notes = list(chat.notes)
+        try:
+            packed = checked_packed_model(model, chat)
+        except UnsupportedModelError as reason:
+            notes.append(f"The model takes the slow path, one prompt at a time, because {reason}.")
+        else:
+            self._packed = PackedEngine(packed, memory_budget(spec.memory_gb, device))
+            self._longest_packed = packed.longest or inf
+            if self._longest_packed < (context or inf):
+                notes.append(
+                    f"With this model, conversations of more than {packed.longest} tokens take "
+                    "the slow path, one prompt at a time."
+                )
         self.info = BackendInfo(
             model=spec.model,
             revision=revision_of(spec),
@@ -44,12 +64,19 @@ class LocalBackend:
             details={
                 "device": str(device),
                 "dtype": str(dtype).removeprefix("torch."),
+                "path": "packed" if self._packed else "plain",
                 "context_tokens": context,
+                "cache_tokens": self._packed.capacity if self._packed else 0,
                 "torch": str(torch.__version__),
                 "transformers": transformers.__version__,
             },
-            notes=chat.notes,
+            notes=tuple(notes),
         )
+
+    @property
+    def tokens_computed(self) -> int:
+        """How many tokens have gone through the model. One that is shared counts once."""
+        return self._plain.tokens_computed + (self._packed.tokens_computed if self._packed else 0)
 
     def respond(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply]]:
         askers = self._jobs_for(requests)
@@ -71,11 +98,16 @@ class LocalBackend:
         yield from (job for job in jobs if not job.tasks)
         job_of = {task: job for job in jobs for task in job.tasks}
         unfinished = {job: len(job.tasks) for job in jobs}
-        for task in self._plain.run(list(job_of)):
+        for task in self._run(list(job_of)):
             job = job_of[task]
             unfinished[job] -= 1
             if not unfinished[job]:
                 yield job
+
+    def _run(self, tasks: Sequence[Task]) -> Iterator[Task]:
+        if self._packed:
+            yield from self._packed.run([t for t in tasks if t.length <= self._longest_packed])
+        yield from self._plain.run([t for t in tasks if t.length > self._longest_packed])
 
 
 def _end_tokens(model: Any, tokenizers_own: int | None) -> frozenset[int]:

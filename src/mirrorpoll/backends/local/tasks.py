@@ -1,9 +1,8 @@
 """What an engine is given: token sequences, each to be read once or written on."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
 
 import numpy as np
 from torch import Tensor
@@ -42,14 +41,6 @@ class Writing(Task):
     rng: np.random.Generator
     ends_turn: Callable[[Sequence[int]], bool]
     written: list[int] = field(default_factory=list)
-
-
-class Engine(Protocol):
-    tokens_computed: int
-
-    def run(self, tasks: Sequence[Task]) -> Iterator[Task]:
-        """Yield each task as it is finished."""
-        ...
 
 
 def advance(tasks: Sequence[Task], logits: Tensor) -> list[int | None]:

@@ -1,0 +1,175 @@
+"""A stock transformers model, run on packed tokens through the library's attention interface."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from inspect import signature
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+from transformers import AttentionInterface
+
+from mirrorpoll.backends.local.attention import BlockLimits, PackedAttention, Segment
+from mirrorpoll.backends.local.devices import is_out_of_memory
+
+_NAME = "mirrorpoll_packed"
+_attend: ContextVar[Callable[..., Tensor]] = ContextVar("attend")
+_LAYER_TYPES = {"full_attention", "sliding_attention", "chunked_attention"}
+# A processor wants blocks that stay in its cache. A GPU wants few calls.
+_CPU_BLOCKS = BlockLimits(keys=4096, padding=1.2)
+_GPU_BLOCKS = BlockLimits(keys=65536, padding=3.0)
+
+
+class UnsupportedModelError(Exception):
+    """Why a model cannot take packed tokens, as a clause."""
+
+
+class _Layer(NamedTuple):
+    heads: int
+    key_heads: int
+    size: int  # of a key and a value together
+    window: int | None
+
+
+def _attention(
+    module: Any, query: Tensor, key: Tensor, value: Tensor, attention_mask: Any, **options: Any
+) -> tuple[Tensor, None]:
+    if attention_mask is not None:
+        raise UnsupportedModelError("its attention builds a mask of its own")
+    by_token = (states[0].transpose(0, 1) for states in (query, key, value))
+    return _attend.get()(*by_token, **options)[None], None
+
+
+AttentionInterface.register(_NAME, _attention)
+
+
+class PackedModel:
+    """Computes segments of many sequences in one pass, with no padding outside attention."""
+
+    def __init__(self, model: Any) -> None:
+        self._model = model
+        self._config = model.config.get_text_config()
+        self.device: torch.device = model.device
+        self._dtype: torch.dtype = model.get_input_embeddings().weight.dtype
+        self._own_attention = model.config._attn_implementation
+        self._layers = self._trace()
+        self._caches: list[Tensor] = []
+
+    @property
+    def slot_bytes(self) -> int:
+        """The size of one token's keys and values."""
+        return sum(layer.key_heads * layer.size for layer in self._layers) * self._dtype.itemsize
+
+    @property
+    def logits_bytes(self) -> int:
+        """The memory for one row of logits and the copies that sampling makes."""
+        return int(self._config.vocab_size) * 4 * 5
+
+    def token_bytes(self, context: int) -> int:
+        """A generous estimate of the activations for one token that attends to `context` others."""
+        layer = self._layers[0]
+        capped = getattr(self._config, "attn_logit_softcapping", None)
+        scores = 4 * layer.heads if capped else 4 + layer.heads // layer.key_heads
+        return 4 * (32 * int(self._config.hidden_size) + scores * context)
+
+    @property
+    def longest(self) -> int | None:
+        """The length past which the model does something that packing does not reproduce."""
+        config = self._config
+        limits = [getattr(config, "attention_chunk_size", None)]
+        kinds = getattr(config, "layer_types", None) or ["sliding_attention"]
+        if "sliding_attention" in kinds and not any(layer.window for layer in self._layers):
+            limits.append(getattr(config, "sliding_window", None))  # only its mask applies it
+        rope = getattr(config, "rope_parameters", None) or {}
+        if rope.get("rope_type") == "longrope":  # rescales every position once one lies beyond
+            limits.append(rope.get("original_max_position_embeddings"))
+        return min(filter(None, limits), default=None)
+
+    def allocate(self, slots: int) -> int:
+        """Make an empty cache of `slots` tokens, or as many as memory allows. Returns how many."""
+        self._caches = []
+        while True:
+            try:
+                self._caches = [
+                    torch.empty(slots, n.key_heads, n.size, dtype=self._dtype, device=self.device)
+                    for n in self._layers
+                ]
+            except (RuntimeError, MemoryError) as error:
+                if slots < 2 or not is_out_of_memory(error):
+                    raise
+                slots //= 2
+            else:
+                return slots
+
+    def logits(self, segments: Sequence[Segment], wanted: Sequence[int]) -> Tensor:
+        """Compute and cache the segments. Returns the logits that follow the `wanted` ones."""
+        blocks = _CPU_BLOCKS if self.device.type == "cpu" else _GPU_BLOCKS
+        attention = PackedAttention(segments, blocks, self.device)
+        layers = zip(self._layers, self._caches, strict=True)
+
+        def attend(*states: Tensor, **options: Any) -> Tensor:
+            layer, cache = next(layers)
+            scale, softcap = options.get("scaling"), options.get("softcap")
+            return attention(cache, *states, scale=scale, window=layer.window, softcap=softcap)
+
+        ends = list(accumulate(len(segment.tokens) for segment in segments))
+        return self._forward(
+            attend,
+            [token for segment in segments for token in segment.tokens],
+            [p for tokens, slots in segments for p in range(len(slots) - len(tokens), len(slots))],
+            [ends[index] - 1 for index in wanted],
+        )
+
+    @torch.inference_mode()
+    def _forward(
+        self,
+        attend: Callable[..., Tensor],
+        tokens: list[int],
+        positions: list[int],
+        rows: list[int],
+    ) -> Tensor:
+        with self._attending(attend):
+            output = self._model(
+                input_ids=torch.tensor([tokens], device=self.device),
+                position_ids=torch.tensor([positions], device=self.device),
+                logits_to_keep=torch.tensor(rows, dtype=torch.long, device=self.device),
+                use_cache=False,
+            )
+        logits: Tensor = output.logits[0].float()
+        return logits
+
+    @contextmanager
+    def _attending(self, attend: Callable[..., Tensor]) -> Iterator[None]:
+        previous = _attend.set(attend)
+        self._model.config._attn_implementation = _NAME
+        try:
+            yield
+        finally:
+            self._model.config._attn_implementation = self._own_attention
+            _attend.reset(previous)
+
+    def _trace(self) -> list[_Layer]:
+        """Run two tokens to see what each layer asks of attention."""
+        if not self._model.is_backend_compatible():
+            raise UnsupportedModelError("its attention cannot be replaced")
+        if not set(getattr(self._config, "layer_types", None) or ()) <= _LAYER_TYPES:
+            raise UnsupportedModelError("it has layers other than attention")
+        if "logits_to_keep" not in signature(self._model.forward).parameters:
+            raise UnsupportedModelError("it cannot give logits for chosen tokens")
+        layers = []
+
+        def note(query: Tensor, key: Tensor, value: Tensor, **options: Any) -> Tensor:
+            window = options.pop("sliding_window", None)
+            for name, option in options.items():
+                if isinstance(option, Tensor) and name not in ("position_ids", "cache_position"):
+                    raise UnsupportedModelError(f"its attention takes `{name}`")
+            size = key.shape[2] + value.shape[2]
+            layers.append(_Layer(query.shape[1], key.shape[1], size, window))
+            return value.new_zeros(*query.shape[:2], value.shape[2])
+
+        self._forward(note, [0, 0], [0, 1], [1])
+        if not layers:
+            raise UnsupportedModelError("its attention cannot be replaced")
+        return layers

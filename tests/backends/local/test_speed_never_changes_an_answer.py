@@ -1,0 +1,137 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from mirrorpoll.backends import Message, Request
+from tests.backends.local.models import (
+    PACKED,
+    PLAIN,
+    Oracle,
+    ask,
+    open_folder,
+    save_tiny,
+    sentence,
+    survey,
+)
+
+DIRECT = {"continuations": ("1", "2", "10", "37"), "cue": "Answer: "}
+
+
+def expected_probabilities(oracle, request):
+    one, two, ten, other = (oracle.chance(oracle.prompt(request), x) for x in request.continuations)
+    return [one - ten, two, ten, other]
+
+
+def assert_matches(oracle, requests, replies):
+    for request, reply in zip(requests, replies, strict=True):
+        expected = expected_probabilities(oracle, request)
+        # Relative, since a random model gives every label a tiny probability.
+        assert reply.probabilities == pytest.approx(expected, rel=5e-4, abs=0)
+        assert reply.label_probability == pytest.approx(sum(expected), rel=5e-4, abs=0)
+
+
+@pytest.mark.parametrize("kind", [*PACKED, *PLAIN])
+def test_each_architecture_answers_as_an_unbatched_pass_does(tmp_path, kind):
+    backend, oracle = open_folder(save_tiny(tmp_path, kind)), Oracle(tmp_path)
+    assert backend.info.details["path"] == ("packed" if kind in PACKED else "plain")
+    assert any("slow path" in note for note in backend.info.notes) == (kind in PLAIN)
+
+    reading = survey(personas=2, questions=2, **DIRECT)
+    writing = survey(personas=2, questions=2, temperature=0, max_tokens=5)
+    replies = ask(backend, reading + writing)
+
+    assert_matches(oracle, reading, replies[:4])
+    assert [reply.text for reply in replies[4:]] == [oracle.greedy(request) for request in writing]
+
+
+def test_a_model_that_ignores_given_positions_is_caught_on_loading(tiny, oracle, monkeypatch):
+    forward = type(oracle.model.model).forward
+    monkeypatch.setattr(
+        type(oracle.model.model),
+        "forward",
+        lambda self, position_ids=None, **inputs: forward(self, **inputs),
+    )
+    backend = open_folder(tiny)
+    assert "logits change" in backend.info.notes[0]
+    requests = survey(**DIRECT)
+    assert_matches(oracle, requests, ask(backend, requests))
+
+
+def test_positions_that_depend_on_length_are_not_mixed_in_one_pass(tmp_path):
+    rope = {
+        "rope_type": "longrope",
+        "rope_theta": 10000.0,
+        "short_factor": [1.0] * 4,
+        "long_factor": [4.0] * 4,
+    }
+    save_tiny(tmp_path, "phi3", rope_parameters=rope, original_max_position_embeddings=90)
+    backend = open_folder(tmp_path)
+    requests = [
+        Request((Message("user", " parks" * words),), ("1", "2"), "Answer: ") for words in (3, 100)
+    ]
+    oracle = Oracle(tmp_path)
+    for request, reply in zip(requests, ask(backend, requests), strict=True):
+        expected = [oracle.chance(oracle.prompt(request), label) for label in "12"]
+        assert reply.probabilities == pytest.approx(expected, rel=5e-4, abs=0)
+    assert "more than 90 tokens" in backend.info.notes[0]
+
+
+@pytest.mark.parametrize("memory_gb", [None, 0.0001])
+def test_conversations_match_through_caching_eviction_and_a_trim(tiny, oracle, memory_gb):
+    backend = open_folder(tiny, memory_gb=memory_gb)
+    rng = np.random.default_rng(1)
+    histories = [(Message("system", sentence(rng)),) for _ in range(5)]
+    for turn in range(5):
+        if turn == 3:
+            histories = [history[:1] + history[3:] for history in histories]
+        histories = [(*history, Message("user", sentence(rng))) for history in histories]
+        requests = [Request(history, continues=True, **DIRECT) for history in histories]
+        assert_matches(oracle, requests, ask(backend, requests))
+        histories = [(*history, Message("assistant", "Answer: 2")) for history in histories]
+
+
+def test_a_sampled_reply_depends_on_its_seed_and_not_on_its_batch(tiny):
+    prompts = survey(personas=2, questions=2, max_tokens=12, temperature=0.8, top_p=0.9) * 3
+    requests = [replace(request, seed=seed) for seed, request in enumerate(prompts)]
+    backend = open_folder(tiny)
+    together = ask(backend, requests)
+
+    assert len({reply.text for reply in together}) == len(requests)
+    assert together == [ask(backend, [request])[0] for request in requests]
+    assert together == ask(open_folder(tiny, memory_gb=0.00005), requests[::-1])[::-1]
+    backend._longest_packed = 0  # the plain path
+    assert together == ask(backend, requests)
+
+
+def test_an_abandoned_call_leaves_no_uncomputed_cache_behind(tiny, oracle):
+    backend = open_folder(tiny, memory_gb=0.0005)
+    requests = survey(personas=6, continues=True, **DIRECT)
+    abandoned = backend.respond(requests)
+    next(abandoned)
+    assert_matches(oracle, requests, ask(backend, requests))
+
+
+@pytest.mark.model
+def test_a_real_model_matches_within_a_ten_thousandth(small_model):
+    name = small_model.removeprefix("hf:")
+    requests = [
+        Request(
+            (Message("system", f"You are a {job}."), Message("user", f"Rate {thing}, 1 to 10.")),
+            **DIRECT,
+        )
+        for job, thing in [("nurse", "tea"), ("nurse", "the state of our roads"), ("cook", "tea")]
+    ]
+    backend, oracle = open_folder(name), Oracle(name)
+    assert backend.info.details["path"] == "packed"
+    assert len(backend.info.revision) == 40
+    exact = ask(backend, requests)
+    for request, reply in zip(requests, exact, strict=True):
+        expected = expected_probabilities(oracle, request)
+        assert reply.probabilities == pytest.approx(expected, abs=1e-4)
+        assert reply.probabilities[2] > 0.001
+
+    rounded = open_folder(name, dtype="bfloat16")
+    assert rounded.info.details["path"] == "packed"
+    for reply, reference in zip(ask(rounded, requests), exact, strict=True):
+        assert reply.probabilities == pytest.approx(reference.probabilities, abs=0.05)
