@@ -44,7 +44,7 @@ def questionnaire_from_dict(data: object, source: str = "The questionnaire") -> 
     questions, traits = [], {}
     for index, entry in enumerate(file.questions):
         with located(place(source, data, ("questions", index))):
-            questions.append(_question(entry, file.scales))
+            questions.append(question_from_entry(entry, file.scales))
     for name, trait in file.traits.items():
         with located(place(source, data, ("traits", name))):
             traits[name] = _trait(trait, file.scales)
@@ -61,7 +61,7 @@ def questionnaire_from_dict(data: object, source: str = "The questionnaire") -> 
         )
 
 
-def numbered(labels: list[str], after: Iterable[Option] = ()) -> tuple[Option, ...]:
+def _numbered(labels: list[str], after: Iterable[Option] = ()) -> tuple[Option, ...]:
     """Labels with the codes 1, 2, ..., or with those that follow the codes of `after`."""
     first = int(max((as_number(option.code) or 0 for option in after), default=0)) + 1
     codes = [str(first + index) for index in range(len(labels))]
@@ -92,11 +92,11 @@ def _named(choices: Choices, scales: Scales) -> list[str] | tuple[tuple[str, str
 def _options(choices: Choices, scales: Scales, after: Iterable[Option] = ()) -> tuple[Option, ...]:
     given = _named(choices, scales)
     if isinstance(given, list):
-        return numbered(given, after)
+        return _numbered(given, after)
     return tuple(Option(code, label) for code, label in given)
 
 
-def _question(entry: QuestionEntry, scales: Scales) -> Question:
+def question_from_entry(entry: QuestionEntry, scales: Scales) -> Question:
     options = _options(entry.options, scales)
     nonresponse = _options(entry.nonresponse, scales, after=options)
     return Question(

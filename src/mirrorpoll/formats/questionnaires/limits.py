@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from mirrorpoll.formats.limits import MAX_OPTIONS as MAX_OPTIONS
+from mirrorpoll.formats.text import read_text
 from mirrorpoll.survey import InputError
 
 MAX_YAML_BYTES = 10_000_000
@@ -10,13 +12,14 @@ MAX_DEPTH = 40
 MAX_ALIASES = 10_000
 MAX_VALUES = 1_000_000  # with every alias expanded
 MAX_QUESTIONS = 10_000
-MAX_OPTIONS = 1_000
 
 
-def check_size(path: Path, most: int) -> None:
-    """Refuse a file that is too large before reading any of it."""
-    if path.is_file() and (size := path.stat().st_size) > most:
+def read_limited(path: Path, encoding: str | None, most: int) -> str:
+    """A file's text, if it is within `most` bytes on disk and once unpacked."""
+    fits = not path.is_file() or path.stat().st_size <= most
+    if not fits or len(text := read_text(path, encoding)) > most:
         raise InputError(
-            f"{path} holds {size:,} bytes, past the limit of {most:,} for such a file. "
+            f"{path} is larger than the limit of {most:,} bytes for such a file. "
             "Check that it is the right file, or split it."
         )
+    return text

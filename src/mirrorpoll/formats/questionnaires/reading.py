@@ -2,16 +2,93 @@
 
 from pathlib import Path
 
+from mirrorpoll.formats.questionnaires.checking import checked
 from mirrorpoll.formats.questionnaires.dicts import questionnaire_from_dict
-from mirrorpoll.formats.questionnaires.references import with_references_resolved
-from mirrorpoll.formats.questionnaires.yaml_files import load_yaml, place
-from mirrorpoll.survey import Questionnaire
+from mirrorpoll.formats.questionnaires.limits import MAX_OPTIONS, MAX_QUESTIONS
+from mirrorpoll.formats.questionnaires.opinionqa import INFO_COLUMNS, read_opinionqa
+from mirrorpoll.formats.questionnaires.prompt_folder import find_prompt_folder, read_prompt_folder
+from mirrorpoll.formats.questionnaires.qualtrics import read_qsf
+from mirrorpoll.formats.questionnaires.rows import header_key, rows_of
+from mirrorpoll.formats.questionnaires.spreadsheet import lists_questions, read_question_sheet
+from mirrorpoll.formats.questionnaires.yaml_files import load_json, load_yaml, place
+from mirrorpoll.formats.tables import open_table
+from mirrorpoll.formats.text import content_suffix
+from mirrorpoll.survey import InputError, Questionnaire, listing
+
+LABELLED_SUFFIXES = (".sav", ".zsav", ".dta")
 
 
 def read_questionnaire(source: str | Path, *, encoding: str | None = None) -> Questionnaire:
-    """The questionnaire in a file or folder."""
-    data = load_yaml(source, encoding, as_text=True)
-    return with_references_resolved(
-        questionnaire_from_dict(data, str(source)),
-        lambda index: place(source, data, ("questions", index)),
+    """The questionnaire in a file or folder.
+
+    That is YAML or JSON, a sheet with one row per question, a Qualtrics `.qsf`, the labels of an
+    SPSS or Stata file, an OpinionQA folder or the prompt folder of llm-survey-eval.
+    """
+    path = Path(source)
+    if not path.is_dir() and content_suffix(path) in LABELLED_SUFFIXES:
+        # Imported late, because the readers of answers use this package.
+        from mirrorpoll.formats.answers import infer_questionnaire
+
+        return infer_questionnaire(path, encoding=encoding)
+    if (questionnaire := questionnaire_in(path, encoding)) is not None:
+        return questionnaire
+    if path.is_dir():
+        raise InputError(
+            f"The folder {path} holds neither OpinionQA's info.csv nor llm-survey-eval's prompts. "
+            "Name the questionnaire's own file."
+        )
+    raise InputError(
+        f"{path} is not a sheet of questions, which has the columns id, text and options. Its "
+        f"columns are {listing(open_table(path, encoding=encoding).names)}. If it holds answers, "
+        "draft a questionnaire from it with `mirrorpoll init`."
+    )
+
+
+def questionnaire_in(path: Path, encoding: str | None) -> Questionnaire | None:
+    """The questionnaire that a source defines, or None if it may hold answers instead."""
+    questionnaire = _read(path, encoding)
+    if questionnaire is None:
+        return None
+    if not 0 < len(questionnaire) <= MAX_QUESTIONS:
+        raise InputError(
+            f"{path} has {len(questionnaire):,} questions. Give it from 1 to {MAX_QUESTIONS:,}."
+        )
+    if crowded := [q.id for q in questionnaire if len(q.choices) > MAX_OPTIONS]:
+        raise InputError(
+            f"{path}: {listing(crowded)} passes the limit of {MAX_OPTIONS:,} options. "
+            "Merge some, or remove the question."
+        )
+    return questionnaire
+
+
+def _read(path: Path, encoding: str | None) -> Questionnaire | None:
+    if folder := find_prompt_folder(path):
+        return read_prompt_folder(folder, encoding)
+    if path.is_dir():
+        return read_opinionqa(path, encoding) if (path / "info.csv").is_file() else None
+    # Notepad adds `.txt` to a name such as `survey.yaml`.
+    suffix = content_suffix(path.with_suffix("") if path.suffix == ".txt" else path)
+    if suffix in (".yaml", ".yml"):
+        return _own_format(load_yaml(path, encoding, as_text=True), path)
+    if suffix in (".json", ".qsf"):
+        data = load_json(path, encoding, as_text=True)
+        if suffix == ".json" and isinstance(data, list):
+            return None
+        is_qualtrics = suffix == ".qsf" or (isinstance(data, dict) and "SurveyElements" in data)
+        return read_qsf(data, path) if is_qualtrics else _own_format(data, path)
+    if suffix in LABELLED_SUFFIXES:
+        return None
+    file = open_table(path, encoding=encoding)
+    headers = [header_key(name) for name in file.names]
+    if len(set(headers) & set(INFO_COLUMNS)) >= 3:
+        return read_opinionqa(path, encoding)
+    return read_question_sheet(rows_of(file, path), path) if lists_questions(headers) else None
+
+
+def _own_format(data: object, path: Path) -> Questionnaire:
+    if isinstance(data, dict) and "questionnaire" in data and "questions" not in data:
+        raise InputError(f"{path} is a study. Name the file that its `questionnaire` points to.")
+    return checked(
+        questionnaire_from_dict(data, str(path)),
+        lambda index: place(path, data, ("questions", index)),
     )

@@ -13,10 +13,9 @@ from mirrorpoll.formats.questionnaires.limits import (
     MAX_DEPTH,
     MAX_JSON_BYTES,
     MAX_YAML_BYTES,
-    check_size,
+    read_limited,
 )
 from mirrorpoll.formats.questionnaires.yaml_parsing import LinedDict, LinedList, parse_yaml
-from mirrorpoll.formats.text import read_text
 from mirrorpoll.survey import InputError, suggestion
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -39,8 +38,7 @@ def load_yaml(path: str | Path, encoding: str | None = None, *, as_text: bool = 
     path = Path(path)
     if path.suffix.lower() == ".json":
         return load_json(path, encoding, as_text=as_text)
-    check_size(path, MAX_YAML_BYTES)
-    return parse_yaml(read_text(path, encoding), str(path), as_text=as_text)
+    return parse_yaml(read_limited(path, encoding, MAX_YAML_BYTES), str(path), as_text=as_text)
 
 
 def load_json(path: Path, encoding: str | None = None, *, as_text: bool = False) -> object:
@@ -54,8 +52,7 @@ def load_json(path: Path, encoding: str | None = None, *, as_text: bool = False)
             mapping[key] = value
         return mapping
 
-    check_size(path, MAX_JSON_BYTES)
-    text = read_text(path, encoding)
+    text = read_limited(path, encoding, MAX_JSON_BYTES)
     number: Callable[[str], object] | None = str if as_text else None
     too_deep = InputError(f"{path} is nested more than {MAX_DEPTH} levels deep. Flatten it.")
     try:

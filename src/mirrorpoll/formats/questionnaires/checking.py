@@ -1,28 +1,39 @@
-"""Check what a hand-written questionnaire's `ask_if` and `recode` refer to."""
+"""Check a hand-written questionnaire: what it refers to, and what looks like a slip."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from mirrorpoll.formats.questionnaires.dicts import located
+from mirrorpoll.formats.tables.table import name_key
 from mirrorpoll.survey import InputError, Question, Questionnaire, listing, match_key, suggestion
 
 
-def with_references_resolved(
-    questionnaire: Questionnaire, where: Callable[[int], str]
-) -> Questionnaire:
-    """The questionnaire with each reference spelled as an id or a code.
+def checked(questionnaire: Questionnaire, where: Callable[[int], str]) -> Questionnaire:
+    """The questionnaire with all that `ask_if` and `recode` name spelled as ids and codes.
 
     `where` gives the place in the file of the question with that index.
     """
     earlier: dict[str, Question] = {}
     for index, question in enumerate(questionnaire):
         with located(where(index)):
-            earlier[match_key(question.id)] = replace(
+            earlier[name_key(question.id)] = replace(
                 question,
                 ask_if=_conditions(question, earlier, questionnaire),
                 recode=_recode(question, questionnaire.missing),
             )
-    return replace(questionnaire, questions=tuple(earlier.values()))
+    warnings = dict.fromkeys([*questionnaire.warnings, *_slips(questionnaire)])
+    return replace(questionnaire, questions=tuple(earlier.values()), warnings=tuple(warnings))
+
+
+def _slips(questionnaire: Questionnaire) -> Iterator[str]:
+    if single := [question.id for question in questionnaire if len(question.choices) == 1]:
+        yield f"Only one option is listed for {listing(single)}, so any two samples agree there."
+    if alike := [
+        question.id
+        for question in questionnaire
+        if len({match_key(choice.label) for choice in question.choices}) < len(question.choices)
+    ]:
+        yield f"Two options have the same label in {listing(alike)}. Give each its own."
 
 
 def _conditions(
@@ -31,8 +42,8 @@ def _conditions(
     conditions = {}
     for name, answers in question.ask_if.items():
         what = f"`ask_if` of {question.id!r}"
-        parent = earlier.get(match_key(name))
-        if parent is None and match_key(name) in map(match_key, questionnaire.ids):
+        parent = earlier.get(name_key(name))
+        if parent is None and name_key(name) in map(name_key, questionnaire.ids):
             raise InputError(
                 f"{what} names {name!r}, which is not asked before it. "
                 "A condition can use earlier questions only: change their order."

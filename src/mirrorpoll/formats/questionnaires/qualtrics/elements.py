@@ -1,0 +1,142 @@
+"""The parts of a `.qsf` that matter here, with its loose JSON made regular."""
+
+import re
+from html.parser import HTMLParser
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic.alias_generators import to_pascal
+
+Value = TypeVar("Value")
+
+
+def _by_key(value: object) -> object:
+    """Qualtrics writes a mapping whose keys are 0, 1, ... as a list."""
+    return {str(key): item for key, item in enumerate(value)} if isinstance(value, list) else value
+
+
+def _in_order(value: object) -> object:
+    return list(value.values()) if isinstance(value, dict) else value
+
+
+Keyed = Annotated[dict[str, Value], BeforeValidator(_by_key)]
+Listed = Annotated[list[Value], BeforeValidator(_in_order)]
+
+
+class _Element(BaseModel):
+    model_config = ConfigDict(alias_generator=to_pascal, coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_empty_values(cls, data: Any) -> Any:
+        """Nothing is spelled `null`, `false` or `[]`, whatever the type."""
+        if not isinstance(data, dict):
+            return {} if data in (None, []) else data
+        return {k: v for k, v in data.items() if not (v is None or v is False or v == [])}
+
+
+class Choice(_Element):
+    display: str = ""
+
+
+class Wording(_Element):
+    question_text: str = ""
+    choices: Keyed[Choice] = {}
+    answers: Keyed[Choice] = {}
+
+
+class SurveyQuestion(Wording):
+    data_export_tag: str = ""
+    question_type: str = ""
+    selector: str = ""
+    sub_selector: str = ""
+    choice_order: Listed[str] = []
+    answer_order: Listed[str] = []
+    recode_values: Keyed[str | None] = {}
+    variable_naming: Keyed[str | None] = {}
+    choice_data_export_tags: Keyed[str | None] = {}
+    analyze_choices: Keyed[Any] = {}
+    language: Keyed[Wording] = {}
+    display_logic: Any = None
+    in_page_display_logic: Any = None
+    dynamic_choices: Any = None
+    dynamic_answers: Any = None
+
+
+class Skip(_Element):
+    choice_locator: str = ""
+    condition: str = ""
+    skip_to_destination: str = ""
+
+
+class BlockElement(_Element):
+    question_id: str = Field("", alias="QuestionID")
+    skip_logic: Listed[Skip] = []
+
+
+class Block(_Element):
+    id: str = Field("", alias="ID")
+    type: str = ""
+    block_elements: Listed[BlockElement] = []
+    options: Keyed[Any] = {}
+
+
+class Step(_Element):
+    """An element of the survey flow."""
+
+    id: str = Field("", alias="ID")
+    type: str = ""
+    flow: list["Step"] = []
+    branch_logic: Any = None
+    sub_set: str = ""
+
+
+class Entry(_Element):
+    survey_name: str = ""
+    survey_language: str = "EN"
+
+
+class RawElement(_Element):
+    element: str = ""
+    primary_attribute: Any = None
+    payload: Any = None
+
+
+class SurveyFile(_Element):
+    survey_entry: Entry = Entry()
+    survey_elements: list[RawElement]
+
+
+class Blocks(_Element):
+    payload: Listed[Block] = []
+
+
+class _TextCollector(HTMLParser):
+    _NEW_LINE = frozenset({"br", "p", "div", "li", "tr", "h1", "h2", "h3", "h4", "h5", "h6"})
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.parts: list[str] = []
+        self.hidden = False
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        self.handle_endtag(tag)
+        self.hidden = tag in ("script", "style")
+
+    def handle_endtag(self, tag: str) -> None:
+        self.hidden = False
+        self.parts.append("\n" if tag in self._NEW_LINE else " " if tag in ("td", "th") else "")
+
+    def handle_data(self, data: str) -> None:
+        if not self.hidden:
+            self.parts.append(re.sub(r"\s+", " ", data))
+
+
+def plain_text(html: str) -> str:
+    """What a browser would show, with one line for each paragraph."""
+    collector = _TextCollector()
+    # The parser of some Python versions fails on `<![`, which Word leaves in pasted text.
+    collector.feed(html.replace("<![", "<!"))
+    collector.close()
+    lines = "".join(collector.parts).replace("\u200b", "").split("\n")
+    return "\n".join(" ".join(line.split()) for line in lines if line.strip())
