@@ -1,17 +1,39 @@
-"""The permutation test of two samples of answers."""
+"""The permutation test: prepares each cell's table and picks the method for its p-value."""
 
 from dataclasses import dataclass
+from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import chdtri
 
-from mirrorpoll.stats.arrays import PerCell, per_cell, shares_of, whole_counts
-from mirrorpoll.stats.checks import as_flags, as_pair
-from mirrorpoll.stats.chi_square import pearson
+from mirrorpoll.stats.arrays import (
+    Flags,
+    Floats,
+    PerCell,
+    both_answered,
+    per_cell,
+    shares_of,
+    whole_counts,
+)
+from mirrorpoll.stats.checks import as_flags, as_pair, warn_of_shares
+from mirrorpoll.stats.permutation.enumeration import enumerated_pvalues, enumeration_work
+from mirrorpoll.stats.permutation.null import Null
+from mirrorpoll.stats.permutation.resampling import resampled_pvalues
+from mirrorpoll.stats.permutation.tail_bound import tail_bound
+from mirrorpoll.survey.errors import InputError
+
+# Steps of enumeration that cost about as much as the tail bound, and as 9,999 resamples.
+_LITTLE_WORK = 5_000
+_MOST_WORK = 60_000
+_SMALLEST_SHARE = 1e-100  # keeps the statistic finite
+_MOST_ANSWERS = 10**10  # beyond this, log-factorials lose the precision that p-values need
 
 
 @dataclass(frozen=True, eq=False)
 class PermutationResult:
+    """`statistic` is Pearson's chi-square of the whole counts that were tested."""
+
     statistic: PerCell
     pvalue: PerCell
 
@@ -24,22 +46,115 @@ def permutation_test(
     rng: int | np.random.Generator | None = 0,
     exact: ArrayLike = False,
 ) -> PermutationResult:
-    """Pearson's chi-square statistic under random reassignment of the pooled answers."""
+    """The chance of a chi-square at least as large if the pooled answers are reassigned at random.
+
+    Ties with the observed statistic count. Fractional counts are first made whole by the largest
+    remainder. A cell's p-value is one of:
+
+    - the exact one, where few enough tables have to be enumerated;
+    - an upper bound on it, where that bound is below `1 / (1 + n_resamples)`;
+    - `(1 + number at least as large) / (1 + n_resamples)`, which stops early only above 0.05.
+
+    It depends on the cell's own counts and on `rng`, a seed or a generator, and neither on the
+    other cells nor on the order of the options.
+
+    Where `exact` is true, the simulated side is a known distribution, not a sample, and the human
+    counts are compared with multinomial samples from it. An answer to which it gives no chance
+    gives p = 0. Source: Hypothesis Testing for Quantifying LLM-Human Misalignment in Multiple
+    Choice Settings, which does not count ties.
+    """
+    if not isinstance(n_resamples, Integral) or n_resamples < 1:
+        raise InputError(f"`n_resamples` must be a whole number from 1 up, not {n_resamples!r}.")
+    seed = _seed_of(rng)
     first, second = as_pair(human, simulated)
     known = as_flags(exact, first.shape[:-1], "exact")
-    first = whole_counts(first, first.sum(-1)).astype(float)
-    second = np.where(known[..., None], second, whole_counts(second, second.sum(-1)))
-    statistic = pearson(first, second, known)[0]
-    pvalue = np.where(np.isinf(statistic), 0.0, np.nan)
-    for cell in map(tuple, np.argwhere(np.isfinite(statistic))):
-        generator, n = np.random.default_rng(rng), int(first[cell].sum())
-        pooled = (first[cell] + second[cell]).astype(int)
-        if known[cell]:
-            draws = generator.multinomial(n, shares_of(second[cell]), n_resamples)
-            others = second[cell] + 0 * draws
-        else:
-            draws = generator.multivariate_hypergeometric(pooled, n, n_resamples)
-            others = pooled - draws
-        null = pearson(draws * 1.0, others * 1.0, np.full(n_resamples, known[cell]))[0]
-        pvalue[cell] = (1 + (null >= statistic[cell] - 1e-9).sum()) / (1 + n_resamples)
+    warn_of_shares(first, "human")
+    warn_of_shares(second, "simulated", known)
+    if (first.sum(axis=-1) + np.where(known, 0, second.sum(axis=-1)) > _MOST_ANSWERS).any():
+        raise InputError(
+            f"A cell has over {_MOST_ANSWERS:,} answers. Give numbers of respondents, not "
+            "weighted totals, and pass `exact=True` if the simulated shares are exact."
+        )
+
+    defined = both_answered(first, second)
+    impossible = defined & known & ((first > 0) & (second == 0)).any(axis=-1)
+    statistic, pvalue = np.where(impossible, np.inf, np.nan), np.where(impossible, 0.0, np.nan)
+    tested = defined & ~impossible
+    statistic[tested], pvalue[tested] = _test(
+        padded_null(first[tested], second[tested], known[tested]), int(n_resamples), seed
+    )
     return PermutationResult(per_cell(statistic), per_cell(pvalue))
+
+
+def _seed_of(rng: int | np.random.Generator | None) -> int:
+    try:
+        return int(np.random.default_rng(rng).integers(2**63))
+    except (TypeError, ValueError):
+        raise InputError(
+            f"`rng` must be a whole number from 0 up, a NumPy generator or None, not {rng!r}."
+        ) from None
+
+
+def padded_null(human: Floats, simulated: Floats, exact: Flags) -> Null:
+    """The cells' tables in whole counts, with options that cannot be chosen still in front."""
+    # Sorting first keeps the listed order of the options from breaking ties in the rounding.
+    order = np.lexsort((np.round(shares_of(simulated), 10), np.round(human, 8)))
+    human, simulated = (np.take_along_axis(side, order, axis=1) for side in (human, simulated))
+    first = whole_counts(human, human.sum(axis=1))
+    second = whole_counts(simulated, np.where(exact, 1, simulated.sum(axis=1)))
+    n1, n2 = first.sum(axis=1), second.sum(axis=1)
+
+    observed = np.where((exact | (n1 <= n2))[:, None], first, second)
+    fraction = np.where(exact, 0, np.minimum(n1, n2) / (n1 + n2))
+    # Summed in one order, so that padding with zeros cannot move the last bit.
+    shares = simulated / np.cumsum(simulated, axis=1)[:, -1:]
+    shares = np.where(simulated > 0, np.maximum(shares, _SMALLEST_SHARE), 0)
+    expected = np.where(exact[:, None], shares * n1[:, None], (first + second) * fraction[:, None])
+    order = np.lexsort((observed, np.round(expected, 8), expected > 0))
+    return Null(
+        np.take_along_axis(observed, order, axis=1),
+        np.take_along_axis(expected, order, axis=1),
+        fraction,
+    )
+
+
+def _test(padded: Null, n_resamples: int, seed: int) -> tuple[Floats, Floats]:
+    statistic, pvalue = np.zeros(padded.cells), np.ones(padded.cells)
+    options = np.count_nonzero(padded.expected, axis=1)
+    for k in np.unique(options[options > 1]):
+        cells = np.flatnonzero(options == k)
+        null = Null(
+            padded.observed[cells, -k:], padded.expected[cells, -k:], padded.fraction[cells]
+        )
+        statistic[cells] = null.statistic
+        differing = null.threshold > 0
+        pvalue[cells[differing]] = _pvalues(null[differing], n_resamples, seed)
+    return statistic, pvalue
+
+
+def _pvalues(null: Null, n_resamples: int, seed: int) -> Floats:
+    resolution = 1 / (1 + n_resamples)
+    work = enumeration_work(null)
+    pvalue = np.full(null.cells, np.nan)
+
+    # The chi-square law only chooses the cells for which the bound is worth computing.
+    far = (work > _LITTLE_WORK) & (null.statistic > chdtri(null.options - 1, resolution))
+    bound = tail_bound(null[far])
+    pvalue[far] = np.where(bound < resolution, bound, np.nan)
+
+    countable = np.isnan(pvalue) & (work <= _MOST_WORK)
+    pvalue[countable] = _exact_pvalues(null[countable])
+
+    rest = np.isnan(pvalue)
+    pvalue[rest] = resampled_pvalues(null[rest], n_resamples, seed)
+    return pvalue
+
+
+def _exact_pvalues(null: Null) -> Floats:
+    # Rounded, so that a p-value of exactly 1 in 20 does not exceed 0.05.
+    enumerated = enumerated_pvalues(null)
+    pvalue = np.round(enumerated, 12)
+    # Enumeration subtracts from 1, so it can only bound a p-value near its rounding error.
+    blurred = enumerated < 1e-9 + 1000 * null.rounding
+    pvalue[blurred] = np.minimum((enumerated + null.rounding)[blurred], tail_bound(null[blurred]))
+    return pvalue
