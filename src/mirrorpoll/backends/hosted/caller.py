@@ -1,0 +1,165 @@
+"""Calling until there is a reply, and knowing when to give up on a call or on the run."""
+
+import random
+import threading
+import time
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, NoReturn
+
+from mirrorpoll.backends.hosted.completion import Completion, Tokens
+from mirrorpoll.backends.hosted.connection import Connection
+from mirrorpoll.backends.hosted.endpoint import Endpoint
+from mirrorpoll.backends.hosted.faults import Fault, Kind
+from mirrorpoll.backends.hosted.pacing import Pacer
+from mirrorpoll.survey import InputError, RunError
+
+FIRST_DELAY = 0.25  # seconds; doubled after each failure
+LONGEST_DELAY = 8.0
+LONGEST_WAIT = 600.0  # on a rate limit; beyond it, resuming later is better than hanging
+# An empty reply is billed, so it gets the fewest tries. A rate limit must outlast its minute.
+TRIES = {Kind.TRANSIENT: 8, Kind.UNREACHABLE: 8, Kind.EMPTY: 4, Kind.RATE_LIMITED: 30}
+TRIES_AT_FIRST_CONTACT = 2
+
+
+class Caller:
+    """Safe to use from many threads. Once one finds the run hopeless, all raise its error."""
+
+    def __init__(self, endpoint: Endpoint, model: str, pacer: Pacer, concurrency: int) -> None:
+        self._endpoint = endpoint
+        self._model = model
+        self._pacer = pacer
+        self._connection = Connection(endpoint)
+        self._lock = threading.Lock()
+        self._reached = False
+        self._last_reply: float | None = None
+        self._failures_in_a_row = 0
+        # Calls in flight fail together, so one bad moment must not be enough.
+        self._most_failures = concurrency + 8
+        self._ending: tuple[type[Exception], str] = (RunError, f"{model} was closed.")
+        self._jitter = random.Random()
+
+    def call(self, body: Mapping[str, Any]) -> tuple[Completion, Tokens]:
+        """The last try's outcome, and the tokens that the tries before it were billed."""
+        tries: Counter[Kind] = Counter()
+        wasted = Tokens()
+        while True:
+            completion = self._try_once(body)
+            fault = completion.fault
+            if fault is None:
+                return completion, wasted
+            self._stop_if_hopeless(fault)
+            tries[fault.kind] += 1
+            if tries[fault.kind] >= self._tries_allowed(fault.kind):
+                self._stop_if_lasting(fault)
+                if fault.kind in TRIES:
+                    fault = replace(fault, message=f"{fault.message} ({tries.total()} tries)")
+                return replace(completion, fault=fault), wasted
+            wasted = wasted.plus(completion.tokens or Tokens())
+            self._back_off(fault, tries.total())
+
+    def count_failure(self, fault: Fault, started: float) -> None:
+        """Note a request that failed for good, and stop the run if all of them do."""
+        with self._lock:
+            if self._last_reply is None or self._last_reply < started:
+                self._failures_in_a_row += 1
+        if self._failures_in_a_row >= self._most_failures:
+            self.stop_run(
+                f"{self._most_failures} requests in a row to {self._model} at "
+                f"{self._endpoint.url} failed, the last with: {fault}.",
+                bad_input=fault.kind is Kind.REJECTED and self._last_reply is None,
+            )
+
+    def stop_run(self, message: str, *, bad_input: bool | None = None) -> NoReturn:
+        """Unless told, what goes wrong before the first reply is taken to be bad input."""
+        if bad_input is None:
+            bad_input = self._last_reply is None
+        with self._lock:
+            if not self._pacer.stopped:
+                self._ending = (InputError if bad_input else RunError, message)
+                self._pacer.stop()
+        self._raise_ending()
+
+    def close(self) -> None:
+        with self._lock:
+            self._pacer.stop()
+        self._connection.close()
+
+    def _try_once(self, body: Mapping[str, Any]) -> Completion:
+        self._pacer.wait_for_turn()
+        if self._pacer.stopped:
+            self._raise_ending()
+        completion = self._connection.post(body)
+        if completion.fault is None:
+            with self._lock:
+                self._last_reply, self._failures_in_a_row = time.monotonic(), 0
+        elif self._pacer.stopped:
+            self._raise_ending()
+        if completion.fault is None or completion.fault.kind is not Kind.UNREACHABLE:
+            self._reached = True
+        return completion
+
+    def _raise_ending(self) -> NoReturn:
+        error, message = self._ending
+        raise error(message)
+
+    def _tries_allowed(self, kind: Kind) -> int:
+        return TRIES.get(kind, 1) if self._reached else TRIES_AT_FIRST_CONTACT
+
+    def _back_off(self, fault: Fault, failures: int) -> None:
+        if fault.retry_after:
+            # A limit is on the account or the server, so the other threads wait too.
+            self._pacer.hold(fault.retry_after)
+        delay = min(FIRST_DELAY * 2 ** (failures - 1), LONGEST_DELAY)
+        self._pacer.sleep(delay * self._jitter.uniform(0.5, 1.0))
+
+    def _stop_if_lasting(self, fault: Fault) -> None:
+        url = self._endpoint.url
+        if fault.kind is Kind.UNREACHABLE and not self._reached:
+            self.stop_run(
+                f"No server answers at {url} ({fault}). "
+                f"Start it, or correct the `base_url` of {self._model}."
+            )
+        if fault.kind is Kind.UNREACHABLE:
+            self.stop_run(f"The server at {url} has stopped answering ({fault}).", bad_input=False)
+        if fault.kind is Kind.RATE_LIMITED:
+            self.stop_run(
+                f"The server at {url} keeps refusing calls as too many ({fault}). "
+                "Lower `requests_per_minute` or `concurrency`, or wait for the limit to reset.",
+                bad_input=False,
+            )
+
+    def _stop_if_hopeless(self, fault: Fault) -> None:
+        server, variable = f"The server at {self._endpoint.url}", self._endpoint.key_variable
+        if fault.kind is Kind.KEY and variable:
+            self.stop_run(
+                f"{server} refused the key in {variable} ({fault}). "
+                f"Set that variable to a key that may use {self._model}."
+            )
+        if fault.kind is Kind.KEY:
+            self.stop_run(
+                f"{server} wants a key ({fault}). None is sent to a `base_url` unless "
+                "`api_key_env` names the environment variable that holds it."
+            )
+        if fault.kind is Kind.NOT_FOUND:
+            self.stop_run(
+                f"{server} does not serve {self._model} ({fault}). "
+                "Check the model's name, and `base_url`, which mostly ends in /v1."
+            )
+        if fault.kind is Kind.REDIRECTED:
+            self.stop_run(
+                f"{server} redirects elsewhere (HTTP {fault.status}), and mirrorpoll calls only "
+                "the address in the study. Put the final address under `base_url`."
+            )
+        if fault.kind is Kind.CREDIT:
+            self.stop_run(
+                f"{server} says that the account is out of credit ({fault}). Add some.",
+                bad_input=False,
+            )
+        if fault.kind in TRIES and (fault.retry_after or 0) > LONGEST_WAIT:
+            self.stop_run(
+                f"{server} asks for a wait of {(fault.retry_after or 0) / 60:.0f} minutes "
+                f"({fault}). Run the study again after that.",
+                bad_input=False,
+            )

@@ -1,0 +1,93 @@
+"""From a server's short lists of likely tokens to the probability of each label."""
+
+from collections.abc import Sequence
+
+from mirrorpoll.backends.hosted.completion import Position
+
+# What a model may put before a label. The last two are how tokenizers spell a space.
+_DECORATION = " \t\r\n*_`\"'([Ġ▁"
+
+
+class LabelTally:
+    """Sums, for each label, the probability of the listed ways in which a reply begins with it.
+
+    A server lists alternatives only along the reply that it wrote. A beginning off that path which
+    could still become several labels, such as `**`, or `1` beside `10`, stays in `undecided`.
+    """
+
+    def __init__(self, labels: Sequence[str], cue: str) -> None:
+        self._labels = [label.strip() for label in labels]
+        self._cue = cue.strip()
+        self.probabilities = [0.0] * len(labels)
+        self.undecided: dict[str, float] = {}
+        self._beyond_lists = 0.0
+
+    @property
+    def found(self) -> float:
+        return min(sum(self.probabilities), 1.0)
+
+    @property
+    def unlisted(self) -> float:
+        """The most probability that belongs to labels but could not be given to one."""
+        missing = self._beyond_lists if 0.0 in self.probabilities else 0.0
+        return min(missing + sum(self.undecided.values()), 1.0 - self.found)
+
+    def add(
+        self, positions: Sequence[Position], *, finished: bool, begun: str = "", weight: float = 1.0
+    ) -> None:
+        """Count one reply. It goes on from `begun`, a beginning whose probability is `weight`."""
+        for written, candidates in positions:
+            beyond = weight * max(1.0 - sum(p for _, p in candidates), 0.0)
+            if self._core(begun) in self._labels:
+                self._settle(begun, beyond, ended=True)  # `1` and then some rare word is still 1
+            else:
+                self._beyond_lists += beyond
+            # A tokenizer that has `10` as one token does not also spell it `1`, `0`.
+            whole_numbers = any(_is_long_number(token) for token, _ in candidates)
+            onward = 0.0
+            for token, probability in candidates:
+                ended = not token or (whole_numbers and token.strip().isdigit())
+                if self._settle(begun + token, weight * probability, ended=ended):
+                    continue
+                if token == written:
+                    onward += weight * probability
+                else:
+                    self._leave_undecided(begun + token, weight * probability)
+            begun, weight = begun + written, onward
+            if not weight:
+                return
+        if not self._settle(begun, weight, ended=finished):
+            self._leave_undecided(begun, weight)
+
+    def worth_asking_about(self) -> str | None:
+        """The likeliest undecided beginning that would move the shares, if there is one."""
+        worth = [
+            text
+            for text, probability in self.undecided.items()
+            if probability > self.found * (0.001 if self._core(text).isdigit() else 1.0)
+        ]
+        return max(worth, key=self.undecided.__getitem__, default=None)
+
+    def _settle(self, text: str, probability: float, *, ended: bool) -> bool:
+        """Give the probability to the label that `text` begins with. False if it is too early."""
+        core = self._core(text)
+        could_grow = any(label != core and label.startswith(core) for label in self._labels)
+        if could_grow and not ended:
+            return False
+        for index, label in enumerate(self._labels):
+            if core.startswith(label) and not core[len(label) : len(label) + 1].isalnum():
+                self.probabilities[index] += probability
+                return True
+        return ended or not self._cue.startswith(core)
+
+    def _core(self, text: str) -> str:
+        # A model that was not given the cue often writes it.
+        return text.lstrip(_DECORATION).removeprefix(self._cue).lstrip(_DECORATION)
+
+    def _leave_undecided(self, text: str, probability: float) -> None:
+        self.undecided[text] = self.undecided.get(text, 0.0) + probability
+
+
+def _is_long_number(token: str) -> bool:
+    digits = token.strip()
+    return len(digits) > 1 and digits.isascii() and digits.isdigit()
