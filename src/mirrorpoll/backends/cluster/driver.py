@@ -1,0 +1,184 @@
+"""The driver's side: send requests to workers and take their replies."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import partial
+from importlib.metadata import version
+from queue import Empty, SimpleQueue
+from typing import Any
+from uuid import uuid4
+
+from distributed import Client, KilledWorker
+
+from mirrorpoll.backends.cluster import worker
+from mirrorpoll.backends.cluster.routing import Router
+from mirrorpoll.backends.protocol import BackendInfo, Reply, Request
+from mirrorpoll.backends.spec import ModelSpec
+from mirrorpoll.survey import InputError, RunError
+
+CONNECT_SECONDS = 10.0
+FIRST_WORKER_SECONDS = 60.0
+NO_WORKER_SECONDS = 600.0  # in mid-run, when a batch queue may be about to start more
+_POLL_SECONDS = 0.25
+
+
+class ClusterBackend:
+    """Spreads requests over the workers. Dask sends a dead worker's requests to another.
+
+    `cluster` is a scheduler's address or a `distributed.Client`, which is left open.
+    """
+
+    def __init__(self, spec: ModelSpec, cluster: object) -> None:
+        self._owns_client = not isinstance(cluster, Client)
+        self._client: Any = cluster if isinstance(cluster, Client) else _connect(cluster)
+        self._closed = threading.Event()
+        self._router = Router()
+        self._census = threading.Lock()
+        self._workers: list[str] = []
+        self._counted = float("-inf")
+        self._last_staffed = time.monotonic()
+        # Weights outlive a killed driver and serve its successor. A connection does not, since it
+        # remembers the error that ended its run.
+        key = repr(spec) if spec.scheme == "hf" else uuid4().hex
+        self._order = worker.Order(key, spec, version("mirrorpoll"))
+        try:
+            info = self._describe()
+        except BaseException:
+            self.close()
+            raise
+        self._order = replace(self._order, revision=info.revision)
+        self.info = _scaled(info, len(self._workers))
+
+    def respond(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply]]:
+        with self._explaining_failures():
+            workers = self._wait_for_workers(NO_WORKER_SECONDS)
+            parts = {}
+            for address, indices in self._router.assign(requests, workers).items():
+                part = [requests[index] for index in indices]
+                # As a partial, or Dask would search every request for futures.
+                task = partial(worker.answer, self._order, part, len(workers))
+                parts[self._submit(task, address)] = (address, indices)
+            try:
+                for future in self._as_completed(list(parts)):
+                    replies = future.result()
+                    address, indices = parts.pop(future)
+                    self._router.release(address, len(indices))
+                    future.release()
+                    yield from ((indices[place], reply) for place, reply in replies)
+            finally:
+                for future, (address, indices) in parts.items():
+                    self._router.release(address, len(indices))
+                    future.release()
+
+    def close(self) -> None:
+        """Stop the calls in flight and free the workers' memory."""
+        if self._closed.is_set():
+            return
+        self._closed.set()
+        if self._client.status == "running":
+            with suppress(OSError, CancelledError):
+                self._client.run(worker.put_away, self._order.key, on_error="ignore")
+        if self._owns_client:
+            self._client.close()
+
+    def _describe(self) -> BackendInfo:
+        with self._explaining_failures():
+            try:
+                first = self._wait_for_workers(FIRST_WORKER_SECONDS)[0]
+            except RunError as error:
+                raise InputError(str(error)) from None
+            future = self._submit(partial(worker.describe, self._order), first)
+            info: BackendInfo = next(self._as_completed([future])).result()
+            self._current_workers()
+            return info
+
+    def _submit(self, task: Callable[[], object], address: str) -> Any:
+        key = f"mirrorpoll-{uuid4().hex}"
+        return self._client.submit(task, key=key, workers=[address], allow_other_workers=True)
+
+    def _as_completed(self, futures: Sequence[Any]) -> Iterator[Any]:
+        done: SimpleQueue[Any] = SimpleQueue()
+        for future in futures:
+            future.add_done_callback(done.put)
+        for _ in futures:
+            while True:
+                try:
+                    future = done.get(timeout=_POLL_SECONDS)
+                    break
+                except Empty:
+                    self._wait_for_workers(NO_WORKER_SECONDS)
+            yield future
+
+    def _wait_for_workers(self, patience: float) -> list[str]:
+        while not (workers := self._current_workers()):
+            if time.monotonic() - self._last_staffed > patience:
+                raise RunError(
+                    f"The cluster has had no workers for {patience:.0f} seconds. "
+                    "Start some, or wait for their jobs to leave the queue, and run again."
+                )
+            self._closed.wait(_POLL_SECONDS)
+        return workers
+
+    def _current_workers(self) -> list[str]:
+        with self._census:
+            if self._closed.is_set() or self._client.status != "running":
+                raise CancelledError
+            if time.monotonic() - self._counted > _POLL_SECONDS:
+                if self._workers:  # else the pause between two calls would count as a shortage
+                    self._last_staffed = time.monotonic()
+                self._workers = sorted(self._client.nthreads())
+                self._counted = time.monotonic()
+            return self._workers
+
+    @contextmanager
+    def _explaining_failures(self) -> Iterator[None]:
+        model = self._order.spec.model
+        try:
+            yield
+        except KilledWorker as error:
+            raise RunError(
+                f"One worker after another died while running {model}, most often for lack of "
+                "memory. Raise their memory limit, or lower `memory_gb`."
+            ) from error
+        except ModuleNotFoundError as error:
+            raise InputError(
+                f"The cluster lacks the package {error.name!r}. Start the scheduler and the "
+                "workers from an environment that has mirrorpoll and the model's extra."
+            ) from error
+        except Exception as error:
+            if self._closed.is_set():
+                raise RunError(f"{model} was closed.") from None
+            if self._client.status != "running" or isinstance(error, CancelledError):
+                raise RunError(
+                    "The connection to the cluster's scheduler was lost. Start it again."
+                ) from error
+            if isinstance(error, OSError):
+                raise RunError(f"The cluster failed while running {model}: {error}") from error
+            raise
+
+
+def _connect(address: object) -> Client:
+    if not isinstance(address, str) or not address.strip():
+        # Given no address, Dask would quietly start a cluster of its own.
+        raise InputError(
+            f"The cluster must be a scheduler's address or a distributed.Client, not {address!r}."
+        )
+    try:
+        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {address} ({error}). "
+            "Give the address that `dask scheduler` prints, such as tcp://10.0.0.5:8786."
+        ) from None
+
+
+def _scaled(info: BackendInfo, workers: int) -> BackendInfo:
+    details = {**info.details, "workers": workers}
+    if info.batch_size == 1:  # a server's `concurrency` holds for the whole cluster
+        return replace(info, details=details)
+    # Each call is divided among the workers, and the next waits there while they compute.
+    return replace(info, batch_size=info.batch_size * workers, concurrency=2, details=details)
