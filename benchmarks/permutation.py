@@ -19,6 +19,8 @@ from mirrorpoll import stats
 TARGET = 20
 RESAMPLES = 9999
 GROUPS = 60
+OPTIONS = 5
+ANSWERS = 100
 # The part of a cell's simulated shares that comes from an unrelated distribution.
 MIXTURES = {"matching": 0.0, "slightly off": 0.3, "far off": 1.0}
 
@@ -42,8 +44,8 @@ def scipy_pvalue(human, simulated, rng):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--questions", type=int, default=500)
-    parser.add_argument("--options", type=int, default=5)
-    parser.add_argument("--answers", type=int, default=100, help="simulated answers a cell")
+    parser.add_argument("--options", type=int, default=OPTIONS)
+    parser.add_argument("--answers", type=int, default=ANSWERS, help="simulated answers a cell")
     parser.add_argument("--sample", type=int, default=300, help="cells on which SciPy is timed")
     args = parser.parse_args()
     rng = np.random.default_rng(0)
@@ -68,6 +70,9 @@ def main():
     gaps = np.abs(ours[: len(sample)] - theirs)
     print(f"Gap between the p-values: mean {gaps.mean():.4f}, largest {gaps.max():.4f}")
     speedup = per_cell * len(human) / our_time
+    if (args.options, args.answers) != (OPTIONS, ANSWERS):
+        print(f"{speedup:.1f}x faster; this workload has no target")
+        return 0
     met = speedup >= TARGET
     print(f"{speedup:.1f}x faster; target {TARGET}x {'met' if met else 'missed'}")
     return 0 if met else 1

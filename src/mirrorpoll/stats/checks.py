@@ -93,6 +93,8 @@ def scaled_pair(
     first, second = as_pair(human, simulated)
     if positions is None:
         return first, second, np.arange(first.shape[-1], dtype=np.float64)
+    if as_numbers(positions, "positions").shape[-1:] != first.shape[-1:]:
+        raise InputError(f"`positions` must hold one number for each of {first.shape[-1]} options.")
     places = fitted(positions, first.shape, "positions")
     if np.isinf(places).any():
         raise InputError("`positions` must be finite, or NaN for an option that is off the scale.")

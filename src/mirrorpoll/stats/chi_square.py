@@ -61,6 +61,8 @@ def cramers_v(
     """
     first, second = as_pair(human, simulated)
     known = as_flags(exact, first.shape[:-1], "exact")
+    warn_of_shares(first, "human")
+    warn_of_shares(second, "simulated", known)
     statistic, _, _ = pearson(first, second, known, correction)
     squared = np.minimum(ratio(statistic, (first + second).sum(axis=-1)), 1)
     return per_cell(np.where(known, np.nan, np.sqrt(squared)))

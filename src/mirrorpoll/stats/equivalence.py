@@ -59,7 +59,7 @@ def equivalence_rate(
     shape, mean_square = _distance_in_noise_units(p)
     room = ratio(margin, _noise(n1, n2), otherwise=np.inf) + ndtri(alpha) / 2
     rate = gammainc(shape, shape * ratio(room**2, mean_square, otherwise=np.inf))
-    return per_cell(rate * (room > 0))
+    return per_cell(rate * np.heaviside(room, 0))
 
 
 def respondents_needed(
