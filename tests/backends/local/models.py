@@ -12,10 +12,11 @@ TEMPLATE = (
     "{% for m in messages %}<|start|>{{ m.role }}\n{{ m.content }}<|end|>\n{% endfor %}"
     "{% if add_generation_prompt %}<|start|>assistant\n{% endif %}"
 )
-WORDS = (
+TEXT = (
     "is the country spending too much or little on parks schools roads you are a nurse farmer "
     "from north south Answer: A B C user assistant system"
-).split()
+)
+WORDS = TEXT.split()
 
 _SMALL = {
     "hidden_size": 32,
@@ -60,7 +61,7 @@ def tiny_tokenizer(template=TEMPLATE):
         initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
         show_progress=False,
     )
-    tokenizer.train_from_iterator([" ".join(WORDS)], trainer)
+    tokenizer.train_from_iterator([TEXT], trainer)
     return PreTrainedTokenizerFast(
         tokenizer_object=tokenizer, eos_token="<|end|>", chat_template=template
     )

@@ -1,14 +1,20 @@
 """Attention for tokens of many sequences packed into one row, over a cache of slots."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
+
+Indices = NDArray[np.int64]
+
+# Keys are padded to whole vectors of the processor. Sums over them then run in one order whatever
+# the batch, and the matrix library compiles a kernel for fewer shapes.
+_KEY_MULTIPLE = 32
 
 
 class Segment(NamedTuple):
@@ -18,131 +24,164 @@ class Segment(NamedTuple):
     slots: Sequence[int]  # of the whole sequence so far, these tokens' last
 
 
-@dataclass(frozen=True)
-class BlockLimits:
-    """How much goes into one call of the attention kernel."""
+class Layer(NamedTuple):
+    """What one layer asks of attention."""
+
+    heads: int
+    key_heads: int
+    key_size: int
+    value_size: int
+    window: int | None
+
+
+class Cache(NamedTuple):
+    """One layer's keys and values, with a row for each key head of each slot."""
+
+    keys: Tensor
+    values: Tensor
+
+
+class _Limits(NamedTuple):
+    """How much goes into one block."""
 
     keys: int
+    pairs: int  # of a query and a key
     padding: float  # padded work over useful work
+
+
+# A processor wants blocks that stay in its cache. A GPU wants few calls.
+_CPU_LIMITS = _Limits(keys=2**12, pairs=2**17, padding=1.2)
+_GPU_LIMITS = _Limits(keys=2**16, pairs=2**24, padding=3.0)
 
 
 class _Block(NamedTuple):
     """Segments of like size, padded to one shape by repeating their last query and key."""
 
-    rows: Tensor  # (segments, queries): places among the packed tokens
-    positions: Tensor  # (segments, queries)
-    slots: Tensor  # (segments, keys)
+    query_rows: Tensor  # (segments, heads, queries)
+    key_rows: Tensor  # (segments, key heads, keys)
+    mask: Tensor  # (segments, 1, queries, the last keys); every query sees the keys before those
 
 
 class PackedAttention:
-    """One forward pass's layout, worked out once and used by every layer."""
+    """One forward pass's layout, worked out once for all the layers that are alike."""
 
-    def __init__(self, segments: Sequence[Segment], limits: BlockLimits, device: torch.device):
+    def __init__(
+        self, segments: Sequence[Segment], layer: Layer, device: torch.device, dtype: torch.dtype
+    ) -> None:
+        self._layer, self._device, self._dtype = layer, device, dtype
+        new = np.array([slot for tokens, slots in segments for slot in slots[-len(tokens) :]])
+        # Equal prompts compute one slot twice, and two writes to it would race.
+        slots, firsts = np.unique(new, return_index=True)
+        repeats = len(slots) < len(new)
+        self._stored = self._tensor(firsts) if repeats else slice(None)
+        self._new_rows = self._rows(slots if repeats else new, layer.key_heads).mT.flatten()
+
         starts = [0, *accumulate(len(segment.tokens) for segment in segments)]
-        self._new_slots = torch.tensor(
-            [slot for tokens, slots in segments for slot in slots[-len(tokens) :]], device=device
-        )
         self._blocks: list[_Block] = []
-        # Where each packed token's result lies among the blocks' padded results
-        places = np.empty(starts[-1], dtype=np.int64)
+        # Where the result for each token and head lies among the blocks' padded results
+        places = np.empty((len(new), layer.heads), dtype=np.int64)
         offset = 0
-        for members in _groups(segments, limits):
-            block = _block([segments[m] for m in members], [starts[m] for m in members], device)
+        for members in _groups(segments, _CPU_LIMITS if device.type == "cpu" else _GPU_LIMITS):
+            block = self._block([segments[m] for m in members], [starts[m] for m in members])
             self._blocks.append(block)
-            for member in members:
-                count = len(segments[member].tokens)
-                places[starts[member] : starts[member] + count] = offset + np.arange(count)
-                offset += block.rows.shape[1]
-        self._places = torch.from_numpy(places).to(device)
-        self._masks: dict[tuple[int | None, int], list[Tensor]] = {}
+            results = offset + np.arange(block.query_rows.numel()).reshape(block.query_rows.shape)
+            offset += results.size
+            for member, own in zip(members, results, strict=True):
+                places[starts[member] : starts[member + 1]] = own.T[: len(segments[member].tokens)]
+        self._places = self._tensor(places.ravel())
 
     def __call__(
         self,
-        cache: Tensor,
+        cache: Cache,
         query: Tensor,
         key: Tensor,
         value: Tensor,
         *,
         scale: float | None,
-        window: int | None,
         softcap: float | None,
     ) -> Tensor:
-        """Store one layer's new keys and values, then attend.
-
-        `cache` is (slots, key heads, key size + value size). The others, and the result, are
-        (tokens, heads, size).
-        """
-        heads, key_heads, size = query.shape[1], key.shape[1], key.shape[2]
-        group = heads // key_heads
-        cache.index_copy_(0, self._new_slots, torch.cat([key, value], -1).to(cache.dtype))
-        query = query.to(cache.dtype)
-        if (window, group) not in self._masks:
-            self._masks[window, group] = [_mask(b, window, group, cache) for b in self._blocks]
+        """Store the new keys and values, then attend. Tensors are (tokens, heads, size)."""
+        for kept, new in zip(cache, (key, value), strict=True):
+            kept.index_copy_(0, self._new_rows, new[self._stored].flatten(0, 1).to(self._dtype))
+        queries = query.flatten(0, 1).to(self._dtype)
+        scale = scale or self._layer.key_size**-0.5
         results = []
-        for block, mask in zip(self._blocks, self._masks[window, group], strict=True):
-            count, length = block.rows.shape
-            past = cache.index_select(0, block.slots.view(-1)).unflatten(0, (count, -1))
-            past = past.transpose(1, 2)
+        for query_rows, key_rows, mask in self._blocks:
             # Heads that share a key head become further queries of it, so no key is copied twice.
-            queries = query.index_select(0, block.rows.view(-1))
-            queries = queries.view(count, length, key_heads, group, size).transpose(1, 2)
-            result = _attend(
-                queries.flatten(2, 3), past[..., :size], past[..., size:], mask, scale, softcap
-            )
-            result = result.unflatten(2, (length, group)).transpose(1, 2)
-            results.append(result.reshape(count * length, heads, -1))
-        return torch.cat(results).index_select(0, self._places).to(value.dtype)
+            own = _take(queries, query_rows.view(*key_rows.shape[:2], -1))
+            keys, values = (_take(kept, key_rows) for kept in cache)
+            results.append(_attend(own, keys, values, mask, scale, softcap).flatten(0, 2))
+        result = torch.cat(results).index_select(0, self._places)
+        return result.unflatten(0, query.shape[:2]).to(value.dtype)
+
+    def _block(self, segments: Sequence[Segment], starts: Sequence[int]) -> _Block:
+        counts = np.array([[len(segment.tokens)] for segment in segments])
+        lengths = np.array([[len(segment.slots)] for segment in segments])
+        steps = np.minimum(np.arange(counts.max()), counts - 1)
+        slots = np.empty((len(segments), _padded(lengths.max())), dtype=np.int64)
+        for row, segment in zip(slots, segments, strict=True):
+            row[: len(segment.slots)] = segment.slots
+            row[len(segment.slots) :] = segment.slots[-1]
+        return _Block(
+            self._rows(np.array(starts)[:, None] + steps, self._layer.heads),
+            self._rows(slots, self._layer.key_heads),
+            self._mask(lengths - counts + steps, slots.shape[1]),
+        )
+
+    def _mask(self, positions: Indices, keys: int) -> Tensor:
+        """A key's place in its segment is its position, and padding lies after every query."""
+        window = self._layer.window or keys
+        first = 0 if window < keys else positions.min() // _KEY_MULTIPLE * _KEY_MULTIPLE
+        behind = self._tensor(positions)[:, None, :, None] - self._tensor(np.arange(first, keys))
+        mask = torch.zeros_like(behind, dtype=self._dtype)
+        return mask.masked_fill_((behind < 0) | (behind >= window), -torch.inf)
+
+    def _rows(self, places: Indices, heads: int) -> Tensor:
+        """From (..., tokens) to the (..., heads, tokens) rows of a table with a row per head."""
+        return self._tensor(places[..., None, :] * heads + np.arange(heads)[:, None])
+
+    def _tensor(self, indices: Indices) -> Tensor:
+        return torch.from_numpy(indices).to(self._device)
+
+
+def _take(table: Tensor, rows: Tensor) -> Tensor:
+    return table.index_select(0, rows.view(-1)).unflatten(0, rows.shape)
 
 
 def _attend(
-    query: Tensor,
-    key: Tensor,
-    value: Tensor,
-    mask: Tensor,
-    scale: float | None,
-    softcap: float | None,
+    query: Tensor, key: Tensor, value: Tensor, mask: Tensor, scale: float, softcap: float | None
 ) -> Tensor:
-    if softcap is None:
+    """All are (segments, key heads, rows, size)."""
+    segments, _, queries, masked = mask.shape
+    # On a processor, two plain products in bfloat16 take half the time of the fused kernel.
+    if softcap is None and not (query.is_cpu and query.dtype == torch.bfloat16):
+        mask = torch.nn.functional.pad(mask, (key.shape[2] - masked, 0))
+        mask = mask.repeat(1, 1, query.shape[2] // queries, 1)
         return scaled_dot_product_attention(query, key, value, mask, scale=scale)
-    scores = query @ key.mT * (scale or query.shape[-1] ** -0.5)
-    scores = (scores / softcap).tanh() * softcap + mask
-    result: Tensor = scores.softmax(-1, dtype=torch.float32).to(value.dtype) @ value
-    return result
+    scores = query.mul_(scale) @ key.mT
+    if softcap is not None:
+        scores = scores.div_(softcap).tanh_().mul_(softcap)
+    scores.view(segments, -1, queries, key.shape[2])[..., -masked:].add_(mask)
+    return scores.softmax(-1) @ value
 
 
-def _mask(block: _Block, window: int | None, group: int, like: Tensor) -> Tensor:
-    """A key's place in its segment is its position, and padding lies after every query."""
-    behind = block.positions[..., None] - torch.arange(block.slots.shape[1], device=like.device)
-    hidden = behind < 0 if window is None else (behind < 0) | (behind >= window)
-    mask = like.new_zeros(hidden.shape).masked_fill_(hidden, -torch.inf)
-    return mask.repeat_interleave(group, 1)[:, None]
+def _padded(keys: int) -> int:
+    return keys + -keys % _KEY_MULTIPLE
 
 
-def _groups(segments: Sequence[Segment], limits: BlockLimits) -> Iterator[list[int]]:
+def _groups(segments: Sequence[Segment], limits: _Limits) -> Iterator[list[int]]:
     """Indices of segments that can be padded to one shape with little waste."""
-    shapes = [(len(segment.tokens), len(segment.slots)) for segment in segments]
+    shapes = [(len(segment.tokens), _padded(len(segment.slots))) for segment in segments]
     members: list[int] = []
     useful = most_keys = 0
     for index in sorted(range(len(shapes)), key=shapes.__getitem__):
         queries, keys = shapes[index]
-        padded_keys = (len(members) + 1) * max(most_keys, keys)
-        wasteful = padded_keys * queries > limits.padding * (useful + queries * keys)
-        if members and (wasteful or padded_keys > limits.keys):
+        all_keys = (len(members) + 1) * max(most_keys, keys)
+        most_pairs = min(limits.pairs, limits.padding * (useful + queries * keys))
+        if members and (all_keys > limits.keys or all_keys * queries > most_pairs):
             yield members
             members, useful, most_keys = [], 0, 0
         members.append(index)
         useful += queries * keys
         most_keys = max(most_keys, keys)
     yield members
-
-
-def _block(segments: Sequence[Segment], starts: Sequence[int], device: torch.device) -> _Block:
-    counts = np.array([[len(segment.tokens)] for segment in segments])
-    lengths = np.array([[len(segment.slots)] for segment in segments])
-    steps = np.minimum(np.arange(counts.max()), counts - 1)
-    slots = np.empty((len(segments), lengths.max()), dtype=np.int64)
-    for row, segment in zip(slots, segments, strict=True):
-        row[: len(segment.slots)] = segment.slots
-        row[len(segment.slots) :] = segment.slots[-1]
-    arrays = (np.array(starts)[:, None] + steps, lengths - counts + steps, slots)
-    return _Block(*(torch.from_numpy(array).to(device) for array in arrays))

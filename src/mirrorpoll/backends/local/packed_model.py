@@ -5,32 +5,22 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from inspect import signature
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 from torch import Tensor
 from transformers import AttentionInterface
 
-from mirrorpoll.backends.local.attention import BlockLimits, PackedAttention, Segment
+from mirrorpoll.backends.local.attention import Cache, Layer, PackedAttention, Segment
 from mirrorpoll.backends.local.devices import is_out_of_memory
 
 _NAME = "mirrorpoll_packed"
 _attend: ContextVar[Callable[..., Tensor]] = ContextVar("attend")
 _LAYER_TYPES = {"full_attention", "sliding_attention", "chunked_attention"}
-# A processor wants blocks that stay in its cache. A GPU wants few calls.
-_CPU_BLOCKS = BlockLimits(keys=4096, padding=1.2)
-_GPU_BLOCKS = BlockLimits(keys=65536, padding=3.0)
 
 
 class UnsupportedModelError(Exception):
     """Why a model cannot take packed tokens, as a clause."""
-
-
-class _Layer(NamedTuple):
-    heads: int
-    key_heads: int
-    size: int  # of a key and a value together
-    window: int | None
 
 
 def _attention(
@@ -55,12 +45,13 @@ class PackedModel:
         self._dtype: torch.dtype = model.get_input_embeddings().weight.dtype
         self._own_attention = model.config._attn_implementation
         self._layers = self._trace()
-        self._caches: list[Tensor] = []
+        self._caches: list[Cache] = []
 
     @property
     def slot_bytes(self) -> int:
         """The size of one token's keys and values."""
-        return sum(layer.key_heads * layer.size for layer in self._layers) * self._dtype.itemsize
+        sizes = (layer.key_heads * (layer.key_size + layer.value_size) for layer in self._layers)
+        return sum(sizes) * self._dtype.itemsize
 
     @property
     def logits_bytes(self) -> int:
@@ -69,10 +60,7 @@ class PackedModel:
 
     def token_bytes(self, context: int) -> int:
         """A generous estimate of the activations for one token that attends to `context` others."""
-        layer = self._layers[0]
-        capped = getattr(self._config, "attn_logit_softcapping", None)
-        scores = 4 * layer.heads if capped else 4 + layer.heads // layer.key_heads
-        return 4 * (32 * int(self._config.hidden_size) + scores * context)
+        return 4 * (32 * int(self._config.hidden_size) + (4 + self._layers[0].heads) * context)
 
     @property
     def longest(self) -> int | None:
@@ -92,10 +80,7 @@ class PackedModel:
         self._caches = []
         while True:
             try:
-                self._caches = [
-                    torch.empty(slots, n.key_heads, n.size, dtype=self._dtype, device=self.device)
-                    for n in self._layers
-                ]
+                self._caches = [self._empty_cache(layer, slots) for layer in self._layers]
             except (RuntimeError, MemoryError) as error:
                 if slots < 2 or not is_out_of_memory(error):
                     raise
@@ -103,16 +88,25 @@ class PackedModel:
             else:
                 return slots
 
+    def _empty_cache(self, layer: Layer, slots: int) -> Cache:
+        keys, values = (
+            torch.empty(slots * layer.key_heads, size, dtype=self._dtype, device=self.device)
+            for size in (layer.key_size, layer.value_size)
+        )
+        return Cache(keys, values)
+
     def logits(self, segments: Sequence[Segment], wanted: Sequence[int]) -> Tensor:
         """Compute and cache the segments. Returns the logits that follow the `wanted` ones."""
-        blocks = _CPU_BLOCKS if self.device.type == "cpu" else _GPU_BLOCKS
-        attention = PackedAttention(segments, blocks, self.device)
+        attention = {
+            layer: PackedAttention(segments, layer, self.device, self._dtype)
+            for layer in set(self._layers)
+        }
         layers = zip(self._layers, self._caches, strict=True)
 
         def attend(*states: Tensor, **options: Any) -> Tensor:
             layer, cache = next(layers)
             scale, softcap = options.get("scaling"), options.get("softcap")
-            return attention(cache, *states, scale=scale, window=layer.window, softcap=softcap)
+            return attention[layer](cache, *states, scale=scale, softcap=softcap)
 
         ends = list(accumulate(len(segment.tokens) for segment in segments))
         return self._forward(
@@ -150,7 +144,7 @@ class PackedModel:
             self._model.config._attn_implementation = self._own_attention
             _attend.reset(previous)
 
-    def _trace(self) -> list[_Layer]:
+    def _trace(self) -> list[Layer]:
         """Run two tokens to see what each layer asks of attention."""
         if not self._model.is_backend_compatible():
             raise UnsupportedModelError("its attention cannot be replaced")
@@ -165,8 +159,7 @@ class PackedModel:
             for name, option in options.items():
                 if isinstance(option, Tensor) and name not in ("position_ids", "cache_position"):
                     raise UnsupportedModelError(f"its attention takes `{name}`")
-            size = key.shape[2] + value.shape[2]
-            layers.append(_Layer(query.shape[1], key.shape[1], size, window))
+            layers.append(Layer(query.shape[1], key.shape[1], key.shape[2], value.shape[2], window))
             return value.new_zeros(*query.shape[:2], value.shape[2])
 
         self._forward(note, [0, 0], [0, 1], [1])
