@@ -133,6 +133,12 @@ def test_labels_that_look_like_other_types_survive_as_typed(read):
     assert as_list.options == as_mapping.options == options(*labels)
 
 
+def test_language_codes_are_read_in_any_letter_case(read):
+    assert (
+        read(EVERY_KEY.replace(" de:", " DE:").replace("language: en", "language: EN")) == EXPECTED
+    )
+
+
 def test_null_is_no_value_where_no_label_belongs(read):
     question = read(one_question("options: [x, y]\n    nonresponse: null\n    column: ~"))["b"]
     assert (question.nonresponse, question.column) == ((), None)
@@ -187,7 +193,12 @@ def test_a_mistake_is_refused_with_its_line_and_cure(read, rest, message):
 
 
 @pytest.mark.parametrize(
-    ("listed", "message"), [("[x, X, y]", "same label in b"), ("[Yes; No]", "Only one option")]
+    ("listed", "message"),
+    [
+        ("[x, X, y]", "same label in b"),
+        ("[Yes; No]", "Only one option"),
+        ("{1: x, 10: z, 2: y}", "sorted as text"),
+    ],
 )
 def test_a_likely_slip_gets_a_warning(read, listed, message):
     (warning,) = read(one_question(f"options: {listed}")).warnings
@@ -246,7 +257,7 @@ def questionnaires(draw):
             nonresponse=(last,),
             ordered=draw(st.booleans()),
             values=draw(st.none() | st.tuples(*[st.floats(-1e30, 1e30)] * len(choices))),
-            translations={draw(words): Translation(draw(words), options=tuple(labels[1:]))},
+            translations={"de": Translation(draw(words), options=tuple(labels[1:]))},
             verbatim={"en": {"direct": draw(words)}},
             recode={"": codes[0]},
         )

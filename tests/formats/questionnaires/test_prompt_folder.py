@@ -1,3 +1,5 @@
+import csv
+
 import pytest
 
 from mirrorpoll.formats.questionnaires import read_questionnaire, write_questionnaire
@@ -45,6 +47,15 @@ def test_prompts_are_lined_up_with_the_surveys_codes(folder):
     assert (survey["Q111"].missing, survey["Q241"].missing) == (("3",), ("0",))
     assert (survey["Q199"].column, survey["Q199"].missing) == ("Q119", ("0",))
     assert "Q196 (en, cs) describes both ends" in survey.warnings[0]
+
+
+def test_prompts_saved_again_by_a_spreadsheet_are_the_same(folder):
+    edit(folder / "prompts" / "cot.en.txt", "Tax the rich", 'Tax the "rich"')
+    expected = read_questionnaire(folder)
+    with (folder / "prompts" / "cot.en.txt").open("w", newline="") as file:
+        rows = [[q.id, q.verbatim["en"]["reasoning"], ""] for q in expected]
+        csv.writer(file, delimiter=";").writerows([*rows, ["", "", ""]])
+    assert read_questionnaire(folder) == expected
 
 
 def test_corrected_prompts_get_no_correction_or_warning(folder):

@@ -45,6 +45,8 @@ def test_as_text_keeps_scalars_as_typed(load):
         ("a: [1, 2\nb: 3", r"starts on line 1"),
         ('a: "C:\\data"', r"single quotes"),
         ("a: 1\n---\nb: 2", r"line 2: a second document"),
+        ("a:\xa0b\nc: d", r"Line 1 has a no-break space"),
+        ("```yaml\na: 1\n```", r"backticks"),
         ("a: *bold*", r"line 1: the alias"),
         ("a: &loop [*loop]", r"names no finished anchor"),
         ("a: 1\nb: \x07", r"line 2.*U\+0007"),

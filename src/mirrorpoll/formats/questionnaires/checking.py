@@ -1,11 +1,16 @@
 """Check a hand-written questionnaire: what it refers to, and what looks like a slip."""
 
+import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
+from typing import TypeVar
 
 from mirrorpoll.formats.questionnaires.dicts import located
 from mirrorpoll.formats.tables.table import name_key
 from mirrorpoll.survey import InputError, Question, Questionnaire, listing, match_key, suggestion
+
+Value = TypeVar("Value")
 
 
 def checked(questionnaire: Questionnaire, where: Callable[[int], str]) -> Questionnaire:
@@ -20,9 +25,30 @@ def checked(questionnaire: Questionnaire, where: Callable[[int], str]) -> Questi
                 question,
                 ask_if=_conditions(question, earlier, questionnaire),
                 recode=_recode(question, questionnaire.missing),
+                translations=_by_language(question.translations),
+                verbatim=_by_language(question.verbatim),
             )
     warnings = dict.fromkeys([*questionnaire.warnings, *_slips(questionnaire)])
-    return replace(questionnaire, questions=tuple(earlier.values()), warnings=tuple(warnings))
+    return replace(
+        questionnaire,
+        questions=tuple(earlier.values()),
+        language=_language(questionnaire.language),
+        traits={
+            name: replace(trait, translations=_by_language(trait.translations))
+            for name, trait in questionnaire.traits.items()
+        },
+        warnings=tuple(warnings),
+    )
+
+
+def _language(name: str) -> str:
+    """`EN` as `en`. A region, as in `pt-BR`, and a name, such as `Welsh`, stay as typed."""
+    match = re.fullmatch(r"\s*([A-Za-z]{2,3})(-\w+)?\.?\s*", unicodedata.normalize("NFKC", name))
+    return match[1].lower() + (match[2] or "") if match else name
+
+
+def _by_language(wordings: Mapping[str, Value]) -> dict[str, Value]:
+    return {_language(language): words for language, words in wordings.items()}
 
 
 def _slips(questionnaire: Questionnaire) -> Iterator[str]:
@@ -34,6 +60,17 @@ def _slips(questionnaire: Questionnaire) -> Iterator[str]:
         if len({match_key(choice.label) for choice in question.choices}) < len(question.choices)
     ]:
         yield f"Two options have the same label in {listing(alike)}. Give each its own."
+    if alphabetical := [question.id for question in questionnaire if _sorted_as_text(question)]:
+        yield (
+            f"The options of {listing(alphabetical)} run 1, 10, 2, as if sorted as text, and "
+            "their order is the scale. List them from one end to the other."
+        )
+
+
+def _sorted_as_text(question: Question) -> bool:
+    codes = [option.code for option in question.options]
+    is_numbered_scale = question.ordered and not question.values and all(map(str.isdecimal, codes))
+    return is_numbered_scale and codes == sorted(codes) != sorted(codes, key=float)
 
 
 def _conditions(

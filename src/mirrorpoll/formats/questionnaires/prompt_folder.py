@@ -82,13 +82,20 @@ def _prompt_files(folder: Path) -> dict[tuple[str, str], Path]:
 def _lines(path: Path, encoding: str | None) -> list[tuple[int, str]]:
     text = read_limited(path, encoding, MAX_YAML_BYTES)
     lines = enumerate(re.split(r"\r\n|\r|\n", text), start=1)
-    return [(number, line.strip()) for number, line in lines if line.strip()]
+    # A spreadsheet adds separators to the ends of lines.
+    return [(number, kept) for number, line in lines if (kept := line.strip().rstrip(";"))]
+
+
+def _unquoted(cell: str) -> str:
+    """A cell without the quotes that a spreadsheet puts around it."""
+    match = re.fullmatch(r'"((?:[^"]|"")*)"', cell.strip())
+    return (match[1].replace('""', '"') if match else cell).strip()
 
 
 def _wordings(path: Path, encoding: str | None) -> dict[str, str]:
     wordings: dict[str, str] = {}
     for number, line in _lines(path, encoding):
-        question_id, _, wording = (part.strip() for part in line.partition(";"))
+        question_id, _, wording = map(_unquoted, line.partition(";"))
         if not wording or not re.fullmatch(r"[\w.-]+", question_id):
             raise InputError(
                 f"{path}, line {number}: {line[:40]!r} is not `ID;wording`. "
@@ -97,6 +104,8 @@ def _wordings(path: Path, encoding: str | None) -> dict[str, str]:
         if question_id in wordings:
             raise InputError(f"{path}, line {number}: {question_id} is given twice. Keep one.")
         wordings[question_id] = wording
+    if len(wordings) > 10 and all(";" in wording for wording in wordings.values()):
+        raise InputError(f"{path} has a third column. Keep only `ID;wording`.")
     return wordings
 
 
@@ -140,7 +149,8 @@ def _as_in_the_survey(question: Question) -> Question:
 def _notes(questions: list[Question]) -> tuple[str, ...]:
     notes = [
         "Later items of a battery, such as `Friends.`, make sense only after its first, "
-        "so simulate these prompts with `memory: conversation`."
+        "so simulate these prompts with `memory: conversation`. They are worded for "
+        "`prompt: direct` and `prompt: reasoning`."
     ]
     if recoded := [question.id for question in questions if question.recode]:
         notes.append(f"People's codes 0-2 are read as the prompts' 1-3 in {listing(recoded)}.")

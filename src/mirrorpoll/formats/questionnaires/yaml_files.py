@@ -53,6 +53,8 @@ def load_json(path: Path, encoding: str | None = None, *, as_text: bool = False)
         return mapping
 
     text = read_limited(path, encoding, MAX_JSON_BYTES)
+    if not text.strip():
+        raise InputError(f"{path} is empty. Save or export it again.")
     number: Callable[[str], object] | None = str if as_text else None
     too_deep = InputError(f"{path} is nested more than {MAX_DEPTH} levels deep. Flatten it.")
     try:

@@ -65,6 +65,11 @@ def _syntax_message(error: MarkedYAMLError, text: str, source: str) -> str:
     cure = "Check the indentation, and put quotes around text that holds `: `, a comma or brackets."
     if text[mark.index : mark.index + 1] == "\t":
         cure = "Use spaces in place of tabs."
+    elif text.startswith("```", mark.index):
+        cure = "Remove the lines of backticks."
+    elif "\xa0" in text[: mark.index + 1]:
+        line = text.count("\n", 0, text.rindex("\xa0", 0, mark.index + 1)) + 1
+        cure += f" Line {line} has a no-break space, which YAML does not take for a space."
     elif "escape" in str(error.problem):
         cure = "Put text that holds a backslash in single quotes."
     start = error.context_mark

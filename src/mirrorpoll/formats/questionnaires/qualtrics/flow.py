@@ -92,7 +92,7 @@ def clauses_of(logic: Any) -> list[Clause]:
 
 def _numbered(node: Any) -> list[dict[str, Any]]:
     keys = [key for key in node if key.isdecimal()] if isinstance(node, dict) else []
-    return [node[key] for key in keys if isinstance(node[key], dict)]
+    return [node[key] for key in sorted(keys, key=float) if isinstance(node[key], dict)]
 
 
 def as_ask_if(

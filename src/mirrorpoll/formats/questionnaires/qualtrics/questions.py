@@ -77,7 +77,9 @@ def items_of(source: SurveyQuestion, qid: str, tag: str, language: str) -> list[
 
 def _shown(choices: Mapping[str, Choice], order: list[str]) -> dict[str, str]:
     """Each choice's label, in the order in which people saw them."""
-    ids = [key for key in [*order, *choices] if key in choices]
+    ids = [
+        key for key in [*order, *sorted(choices, key=lambda key: key.zfill(9))] if key in choices
+    ]
     return {key: _label(choices, key) for key in ids}
 
 
