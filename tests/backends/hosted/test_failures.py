@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mirrorpoll.backends import ModelSpec, Stop, open_backend
-from mirrorpoll.backends.hosted import caller
+from mirrorpoll.backends.hosted import caller, connections
 from mirrorpoll.backends.hosted.completion import read_completion
 from mirrorpoll.backends.hosted.faults import read_fault, retry_after
 from mirrorpoll.survey import InputError, RunError
@@ -93,6 +93,25 @@ def test_a_server_that_was_never_there_is_bad_input():
         with pytest.raises(InputError, match=f"No server answers at {url}"):
             ask(backend)
         backend.close()
+
+
+def test_a_server_that_hangs_ends_the_run(connect, monkeypatch):
+    monkeypatch.setattr(connections, "TIMEOUT", 0.2)
+    server, backend = connect(lambda call: (server.stopped.wait(), completion())[1])
+    with pytest.raises(RunError, match="does not answer them in time"):
+        ask(backend)
+
+
+def test_a_rate_limit_is_waited_out_for_as_long_as_other_calls_pass(connect):
+    def script(call):
+        if call.body["seed"] == 1 or len(server.calls) > 100:
+            return completion()
+        ask(backend, seed=1)
+        return error(429, "Slow down")
+
+    server, backend = connect(script)
+    assert ask(backend, seed=0).stop is Stop.DONE
+    assert sum(call.body["seed"] == 0 for call in server.calls) > 50
 
 
 def test_a_server_that_dies_ends_the_run(connect):

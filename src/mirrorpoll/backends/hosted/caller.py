@@ -1,5 +1,6 @@
 """Calling until there is a reply, and knowing when to give up on a call or on the run."""
 
+import itertools
 import random
 import threading
 import time
@@ -9,7 +10,7 @@ from dataclasses import replace
 from typing import Any, NoReturn
 
 from mirrorpoll.backends.hosted.completion import Completion, Tokens
-from mirrorpoll.backends.hosted.connection import Connection
+from mirrorpoll.backends.hosted.connections import Connections
 from mirrorpoll.backends.hosted.endpoint import Endpoint
 from mirrorpoll.backends.hosted.faults import Fault, Kind
 from mirrorpoll.backends.hosted.pacing import Pacer
@@ -18,8 +19,13 @@ from mirrorpoll.survey import InputError, RunError
 FIRST_DELAY = 0.25  # seconds; doubled after each failure
 LONGEST_DELAY = 8.0
 LONGEST_WAIT = 600.0  # on a rate limit; beyond it, resuming later is better than hanging
-# An empty reply is billed, so it gets the fewest tries. A rate limit must outlast its minute.
-TRIES = {Kind.TRANSIENT: 8, Kind.UNREACHABLE: 8, Kind.EMPTY: 4, Kind.RATE_LIMITED: 30}
+TRIES = {
+    Kind.TRANSIENT: 8,
+    Kind.UNREACHABLE: 8,
+    Kind.EMPTY: 4,  # each is billed
+    Kind.SILENT: 2,  # each takes the whole timeout
+    Kind.RATE_LIMITED: 30,  # while no other call passes either; must outlast the limit's minute
+}
 TRIES_AT_FIRST_CONTACT = 2
 
 
@@ -30,7 +36,7 @@ class Caller:
         self._endpoint = endpoint
         self._model = model
         self._pacer = pacer
-        self._connection = Connection(endpoint)
+        self._connections = Connections(endpoint)
         self._lock = threading.Lock()
         self._reached = False
         self._last_reply: float | None = None
@@ -44,20 +50,24 @@ class Caller:
         """The last try's outcome, and the tokens that the tries before it were billed."""
         tries: Counter[Kind] = Counter()
         wasted = Tokens()
-        while True:
+        last_reply = self._last_reply
+        for count in itertools.count(1):
             completion = self._try_once(body)
             fault = completion.fault
             if fault is None:
                 return completion, wasted
             self._stop_if_hopeless(fault)
+            if last_reply != self._last_reply:
+                last_reply, tries[Kind.RATE_LIMITED] = self._last_reply, 0
             tries[fault.kind] += 1
             if tries[fault.kind] >= self._tries_allowed(fault.kind):
                 self._stop_if_lasting(fault)
                 if fault.kind in TRIES:
-                    fault = replace(fault, message=f"{fault.message} ({tries.total()} tries)")
-                return replace(completion, fault=fault), wasted
+                    fault = replace(fault, message=f"{fault.message} ({count} tries)")
+                break
             wasted = wasted.plus(completion.tokens or Tokens())
-            self._back_off(fault, tries.total())
+            self._back_off(fault, count)
+        return replace(completion, fault=fault), wasted
 
     def count_failure(self, fault: Fault, started: float) -> None:
         """Note a request that failed for good, and stop the run if all of them do."""
@@ -84,13 +94,13 @@ class Caller:
     def close(self) -> None:
         with self._lock:
             self._pacer.stop()
-        self._connection.close()
+        self._connections.close()
 
     def _try_once(self, body: Mapping[str, Any]) -> Completion:
         self._pacer.wait_for_turn()
         if self._pacer.stopped:
             self._raise_ending()
-        completion = self._connection.post(body)
+        completion = self._connections.post(body)
         if completion.fault is None:
             with self._lock:
                 self._last_reply, self._failures_in_a_row = time.monotonic(), 0
@@ -111,7 +121,7 @@ class Caller:
         if fault.retry_after:
             # A limit is on the account or the server, so the other threads wait too.
             self._pacer.hold(fault.retry_after)
-        delay = min(FIRST_DELAY * 2 ** (failures - 1), LONGEST_DELAY)
+        delay = min(FIRST_DELAY * 2 ** min(failures - 1, 16), LONGEST_DELAY)
         self._pacer.sleep(delay * self._jitter.uniform(0.5, 1.0))
 
     def _stop_if_lasting(self, fault: Fault) -> None:
@@ -123,6 +133,12 @@ class Caller:
             )
         if fault.kind is Kind.UNREACHABLE:
             self.stop_run(f"The server at {url} has stopped answering ({fault}).", bad_input=False)
+        if fault.kind is Kind.SILENT:
+            self.stop_run(
+                f"The server at {url} takes calls but does not answer them in time ({fault}). "
+                "Restart it, or lower `concurrency` if calls wait in its queue.",
+                bad_input=False,
+            )
         if fault.kind is Kind.RATE_LIMITED:
             self.stop_run(
                 f"The server at {url} keeps refusing calls as too many ({fault}). "

@@ -14,6 +14,7 @@ from typing import Any
 class Kind(Enum):
     # Worth another try
     UNREACHABLE = auto()
+    SILENT = auto()
     RATE_LIMITED = auto()
     TRANSIENT = auto()
     EMPTY = auto()
