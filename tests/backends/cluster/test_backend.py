@@ -1,0 +1,121 @@
+import os
+import socket
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import replace
+
+import pytest
+
+from mirrorpoll.backends import ModelSpec, open_backend
+from mirrorpoll.backends.cluster import driver
+from mirrorpoll.survey import InputError, RunError
+from tests.backends.hosted.asking import ask, ask_many
+from tests.backends.hosted.scripted_server import completion, error, in_turn
+
+
+def echo_seed(call):
+    return completion(str(call.body["seed"]))
+
+
+def opened(server, cluster, **settings):
+    return closing(open_backend(ModelSpec("openai:m", base_url=server.url, **settings), cluster))
+
+
+def test_each_worker_uses_its_own_key_and_a_client_is_left_open(cluster, serve):
+    cluster.client.run(lambda: os.environ.update(WORKER_KEY=f"key-of-{os.getpid()}"))
+    server = serve(echo_seed)
+    with opened(server, cluster.client, api_key_env="WORKER_KEY") as backend:
+        assert [reply.text for reply in ask_many(backend, 20)] == [str(n) for n in range(20)]
+    keys = {call.headers["authorization"] for call in server.calls}
+    assert keys == {f"Bearer key-of-{process.pid}" for process in cluster.alive()}
+    assert cluster.client.status == "running"
+
+
+def test_concurrency_is_not_bound_by_the_workers_threads(cluster, serve):
+    everyone = threading.Barrier(12, timeout=60)
+    server = serve(lambda call: (everyone.wait(), completion())[1])
+    with opened(server, cluster.address, concurrency=12) as backend:
+        assert [reply.text for reply in ask_many(backend, 12)] == ["1"] * 12
+
+
+def test_the_workers_share_one_rate_limit(cluster, serve):
+    server = serve(echo_seed)
+    with opened(server, cluster.address, requests_per_minute=1200) as backend:
+        ask_many(backend, 4)  # both workers have now opened the model
+        start = time.monotonic()
+        ask_many(backend, 30)
+    # Each worker may start with one call in hand.
+    assert all(call.time - start >= (n - 1) * 0.05 for n, call in enumerate(server.calls[4:]))
+
+
+def test_a_workers_error_reaches_the_driver_as_it_is(cluster, serve):
+    server = serve(in_turn(error(404, "No such model")))
+    with opened(server, cluster.address) as backend, pytest.raises(InputError, match="No such"):
+        ask(backend)
+    with pytest.raises(InputError, match="UNSET_KEY is not set"):
+        opened(server, cluster.address, api_key_env="UNSET_KEY")
+
+
+def test_workers_that_would_answer_differently_are_refused(cluster, serve, monkeypatch):
+    server = serve(echo_seed)
+    with opened(server, cluster.address) as backend:
+        backend._order = replace(backend._order, revision="abc123")
+        with pytest.raises(RunError, match="another has abc123"):
+            ask(backend)
+    monkeypatch.setattr(driver, "version", lambda _: "0.0.1")
+    with pytest.raises(InputError, match=r"the driver has 0\.0\.1"):
+        opened(server, cluster.address)
+    assert server.calls == []
+
+
+def test_closing_ends_the_calls_in_flight(cluster, serve):
+    server = serve(lambda call: (server.stopped.wait(), completion())[1])
+    pool = ThreadPoolExecutor()
+    with opened(server, cluster.client) as backend:
+        waiting = pool.submit(ask, backend)
+        while not server.calls:
+            time.sleep(0.01)
+    with pytest.raises(RunError, match="closed"):
+        waiting.result(timeout=30)
+    pool.shutdown()
+
+
+def test_a_cluster_without_workers_says_so(empty_cluster, serve, monkeypatch):
+    monkeypatch.setattr(driver, "FIRST_WORKER_SECONDS", 0.1)
+    with pytest.raises(InputError, match="no workers"):
+        opened(serve(echo_seed), empty_cluster.address)
+
+
+@pytest.mark.parametrize(
+    ("loss", "message"), [("kill_worker", "no workers"), ("stop_scheduler", "scheduler was lost")]
+)
+def test_losing_the_whole_cluster_ends_the_run(empty_cluster, serve, monkeypatch, loss, message):
+    monkeypatch.setattr(driver, "NO_WORKER_SECONDS", 0.5)
+    monkeypatch.setattr(driver, "CONNECT_SECONDS", 2.0)
+    empty_cluster.scale(1)
+    server = serve(lambda call: (server.stopped.wait(), completion())[1])
+    pool = ThreadPoolExecutor()
+    with opened(server, empty_cluster.address) as backend:
+        waiting = pool.submit(ask, backend)
+        while not server.calls:
+            time.sleep(0.01)
+        getattr(empty_cluster, loss)()
+        with pytest.raises(RunError, match=message):
+            waiting.result(timeout=60)
+    pool.shutdown()
+
+
+def test_an_address_with_no_scheduler_is_bad_input(serve, monkeypatch):
+    monkeypatch.setattr(driver, "CONNECT_SECONDS", 0.3)
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        with pytest.raises(InputError, match="No Dask scheduler answers"):
+            opened(serve(echo_seed), f"tcp://127.0.0.1:{held.getsockname()[1]}")
+
+
+@pytest.mark.parametrize("cluster_given", ["", 8786])
+def test_what_is_no_address_starts_no_cluster(serve, cluster_given):
+    with pytest.raises(InputError, match="must be a scheduler's address"):
+        opened(serve(echo_seed), cluster_given)
