@@ -43,8 +43,12 @@ class SampleFacts:
     # NaN without a size, and equal to the share where that is exact.
     share_low: NDArray[np.float64]
     share_high: NDArray[np.float64]
+    linked: bool = True  # whether a row's answers come from one respondent
+    steered: bool = False  # whether each row stands for one group only
     run: RunRecord | None = None
     label_probability: float | None = None  # mean over the run's answers, where it is known
+    # With a run, one row per question: question, a count under each status, label_probability
+    health: pd.DataFrame | None = None
 
 
 @dataclass(frozen=True, eq=False)

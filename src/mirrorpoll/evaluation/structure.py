@@ -1,0 +1,251 @@
+"""Whether answers to different questions hang together as people's do."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from mirrorpoll.evaluation.grouping import Grouping
+from mirrorpoll.evaluation.layout import Layout
+from mirrorpoll.evaluation.remarks import Remarks
+from mirrorpoll.evaluation.result import Correlations
+from mirrorpoll.evaluation.samples import Sample
+from mirrorpoll.evaluation.settings import Settings
+from mirrorpoll.stats import structure
+from mirrorpoll.stats.design import Floats, Indices, kish_size
+from mirrorpoll.stats.structure import Reals, Scores, root_mean_square
+from mirrorpoll.survey import Basis, Counts, Group, listing
+
+FEWEST_FOR_FLOOR = 50
+_FEWEST_IN_PAIR = 20
+
+_COLUMNS = (
+    *("simulator", "attribute", "group", "n_human", "n_simulated", "pairs"),
+    *("norm_human", "norm_simulated", "distance", "distance_floor", "distance_debiased"),
+    *("p_value", "frobenius", "constant_questions", "note"),
+)
+NO_PAIRS = "no pair of ordered questions was answered by enough respondents on both sides"
+NO_FLOOR = f"the floor needs {FEWEST_FOR_FLOOR} respondents on each side"
+
+
+@dataclass(frozen=True, eq=False)
+class Respondents:
+    """One side's rows in one group, scored on the ordered questions."""
+
+    sample: Sample
+    rows: Indices
+    group: Group
+    settings: Settings
+
+    @cached_property
+    def scores(self) -> Scores:
+        return _scores(self.sample, self.rows)
+
+    @cached_property
+    def number(self) -> int:
+        return int((~np.isnan(self.scores.values)).any(axis=1).sum())
+
+    @cached_property
+    def enough(self) -> NDArray[np.bool_]:
+        """The pairs that 20 rows answered, or half of a smaller sample."""
+        return np.asarray(self.scores.answered >= np.clip(self.number / 2, 3, _FEWEST_IN_PAIR))
+
+    @cached_property
+    def measured(self) -> NDArray[np.bool_]:
+        return self.enough & ~np.isnan(self.scores.correlations)
+
+    @cached_property
+    def asked(self) -> NDArray[np.bool_]:
+        """The pairs whose questions were each answered by someone."""
+        answered = (~np.isnan(self.scores.values)).any(axis=0)
+        first, second = structure.pair_indices(len(answered))
+        return np.asarray(answered[first] & answered[second])
+
+    @cached_property
+    def correlations(self) -> Floats:
+        return np.nan_to_num(self.scores.correlations)
+
+    @cached_property
+    def noise(self) -> Reals:
+        rng = self.settings.rng("structure", "bootstrap", *self.group)
+        return structure.own_noise(self.scores, self.sample.clusters_of(self.rows), rng)
+
+
+def why_no_structure(sample: Sample) -> str:
+    if not sample.has_rows:
+        return "a table of counts has no respondents"
+    if sample.basis in (Basis.EXACT, Basis.STATED) or not sample.responses.linked:
+        return "without individual personas or memory, a row is not one respondent"
+    return "fewer than two questions are ordered" if len(_ordered(sample.layout)) < 2 else ""
+
+
+def norm_of(pairs: Floats, settings: Settings) -> float:
+    if settings.rules.structure_per_thousand:
+        return float(1000 * np.linalg.norm(pairs) / len(pairs))
+    return root_mean_square(pairs)
+
+
+def distance_of(square_sum: float, pairs: int, settings: Settings) -> float:
+    """A distance from the sum of squared differences over the pairs."""
+    if settings.rules.structure_per_thousand:
+        return float(1000 * np.sqrt(2 * square_sum) / (2 * pairs))
+    return float(np.sqrt(square_sum / pairs))
+
+
+def structure_table(
+    humans: Sample,
+    simulators: Mapping[str, Sample],
+    grouping: Grouping,
+    counts: Sequence[Counts],
+    settings: Settings,
+    remarks: Remarks,
+) -> tuple[pd.DataFrame, dict[str, Correlations]]:
+    rows: dict[str, list[dict[str, Any]]] = {name: [] for name in simulators}
+    matrices = {}
+    for place, group in enumerate(grouping.groups):
+        people = Respondents(humans, grouping.members[0][place], group, settings)
+        for which, (name, sample) in enumerate(simulators.items()):
+            row: dict[str, Any] = {"simulator": name, "attribute": group[0], "group": group[1]}
+            rows[name].append(row)
+            model = Respondents(sample, grouping.members[which + 1][place], group, settings)
+            row["note"] = _why_not(people, model)
+            if row["note"]:
+                continue
+            row |= _compared(people, model, counts[which].n_eff[place])
+            if place == 0 and row["pairs"]:
+                matrices[name] = _matrices(people, model)
+                _remark(people, model, matrices[name], remarks)
+    table = pd.DataFrame([row for own in rows.values() for row in own])
+    return table.reindex(columns=list(_COLUMNS)), matrices
+
+
+def _why_not(people: Respondents, model: Respondents) -> str:
+    if reason := why_no_structure(people.sample) or why_no_structure(model.sample):
+        return reason
+    if not len(people.rows):
+        return "no human answers"
+    return "" if len(model.rows) else "no simulated answers"
+
+
+def _kept(people: Respondents, model: Respondents) -> NDArray[np.bool_]:
+    if people.settings.rules.structure_per_thousand:
+        return people.asked & model.asked
+    return people.measured & model.enough
+
+
+def _compared(people: Respondents, model: Respondents, n_eff: Floats) -> dict[str, Any]:
+    settings, kept = people.settings, _kept(people, model)
+    pairs, constant = int(kept.sum()), int((model.scores.constant & ~people.scores.constant).sum())
+    row = {"n_human": people.number, "n_simulated": model.number, "pairs": pairs}
+    if not pairs:
+        return row | {"note": NO_PAIRS}
+    gaps = people.correlations - model.correlations
+    square_sum = float((gaps[kept] ** 2).sum())
+    distance = distance_of(square_sum, pairs, settings)
+    notes = ["a question that the model always answers alike has correlation 0"] * (constant > 0)
+    found = row | {
+        "norm_human": norm_of(people.correlations[kept], settings),
+        "norm_simulated": norm_of(model.correlations[kept], settings),
+        "distance": distance,
+        "frobenius": np.sqrt(2 * square_sum),
+        "constant_questions": constant,
+    }
+    tested = people.measured & model.enough
+    if min(people.number, model.number) < FEWEST_FOR_FLOOR or not tested.any():
+        return found | {"note": "; ".join([*notes, NO_FLOOR if tested.any() else NO_PAIRS])}
+    sizes = model.scores.effective / _cluster_effect(model, n_eff)
+    rng = settings.rng("structure", "null", *people.group)
+    null = structure.null_distances(people.scores, people.noise, tested, sizes, rng)
+    test = structure.against_noise(root_mean_square(gaps[tested]), null)
+    floor = distance_of(test.floor**2 * tested.sum(), pairs, settings)
+    return found | {
+        "distance_floor": floor,
+        "distance_debiased": np.sqrt(max(0, distance**2 - floor**2)),
+        "p_value": test.pvalue,
+        "note": "; ".join(notes),
+    }
+
+
+def _cluster_effect(model: Respondents, n_eff: Floats) -> float:
+    """How many times fewer independent respondents a clustered simulator has than Kish's size."""
+    sample = model.sample
+    if sample.design is None:
+        return 1.0
+    weights = model.scores.weights[:, None] * ~np.isnan(model.scores.values)
+    kish = kish_size(weights.sum(axis=0), (weights**2).sum(axis=0))
+    sizes = n_eff[_ordered(sample.layout)]
+    if sample.shares is not None:
+        by_cluster = np.bincount(sample.clusters_of(model.rows).of_row, model.scores.weights)
+        sizes = np.full_like(kish, by_cluster.sum() ** 2 / (by_cluster**2).sum())
+    return max(1.0, float(np.mean(kish[kish > 0] / sizes[kish > 0])))
+
+
+def _ordered(layout: Layout) -> Indices:
+    usable = layout.has_scale & (layout.substantive.sum(axis=-1) > 1)
+    return layout.by_id[usable[layout.by_id]]
+
+
+def _scores(sample: Sample, rows: Indices) -> Scores:
+    layout, questions = sample.layout, _ordered(sample.layout)
+    positions = np.where(layout.substantive, layout.positions, np.nan)[questions]
+    spread = None
+    if sample.shares is None:
+        # The two negative answers index the added columns.
+        lookup = np.pad(positions, ((0, 0), (0, 2)), constant_values=np.nan).astype(np.float32)
+        values = lookup[np.arange(len(questions)), sample.answers[rows][:, questions]]
+    else:
+        shares = sample.shares[rows][:, questions] * ~np.isnan(positions)
+        mass = shares.sum(axis=-1, keepdims=True)
+        shares, positions = shares / np.where(mass > 0, mass, np.nan), np.nan_to_num(positions)
+        means = (shares * positions).sum(axis=-1)
+        spread = (shares * (positions - means[..., None]) ** 2).sum(axis=-1).astype(np.float32)
+        values = means.astype(np.float32)
+    weights = sample.weights_of(rows, slice(0, 1))[:, 0]
+    if sample.weights is not None and sample.weights.shape[1] > 1:
+        own = sample.weights[rows]
+        values[own[:, questions] == 0] = np.nan
+        weights = own.sum(axis=1) / np.count_nonzero(own, axis=1)
+    return Scores(values, np.array(weights), spread)
+
+
+def _matrices(people: Respondents, model: Respondents) -> Correlations:
+    layout, kept = people.sample.layout, _kept(people, model)
+    questions = _ordered(layout)
+    human, simulated = (
+        structure.as_matrix(np.where(kept, side.correlations, np.nan), len(questions))
+        for side in (people, model)
+    )
+    paired = np.count_nonzero(~np.isnan(human), axis=0) > 1
+    shown = np.array([place for place in np.argsort(questions) if paired[place]])
+    ids = [layout.questionnaire.ids[question] for question in questions]
+    return Correlations(
+        tuple(ids[place] for place in shown),
+        human[np.ix_(shown, shown)],
+        simulated[np.ix_(shown, shown)],
+        tuple(ids[place] for place in shown if model.scores.constant[place]),
+    )
+
+
+def _remark(people: Respondents, model: Respondents, found: Correlations, remarks: Remarks) -> None:
+    name = model.sample.name
+    if found.constant:
+        remarks.warn(
+            f"Every respondent of {name} gives the same answer to {listing(found.constant)}, so "
+            "their correlations with other questions count as 0."
+        )
+    possible = people.asked & model.asked
+    if dropped := int((possible & ~_kept(people, model)).sum()):
+        remarks.note(
+            f"The structure of {name} leaves out {dropped:,} of {possible.sum():,} pairs of "
+            "questions: too few answered both, or all the people answered one alike."
+        )
+    for sample in (people.sample, model.sample):
+        if sample.weights is not None and sample.weights.shape[1] > 1:
+            remarks.note(
+                f"The weights of {sample.name} differ by question, so correlations use each "
+                "respondent's mean weight."
+            )
