@@ -64,6 +64,13 @@ def test_a_cell_at_the_margin_is_rarely_called_equivalent(p, q, sizes):
     assert np.mean(tvd_upper(distances(p, q, *sizes), *sizes) < 0.1) <= 0.06
 
 
+def test_no_sample_size_lifts_false_equivalence_above_six_percent():
+    # Two even options against exact shares are the worst case, as the counts are coarsest there.
+    n, count = np.arange(50, 800)[:, None], np.arange(800)
+    equivalent = tvd_upper(np.abs(count / n - 0.6), n, np.inf) < 0.1
+    assert 0.05 < (binom.pmf(count, n, 0.5) * equivalent).sum(axis=1).max() <= 0.06
+
+
 def test_the_rate_for_five_even_options_and_a_thousand_people():
     rates = equivalence_rate(EVEN, 1000, [100, 200, 500, 1000])
     assert np.round(rates * 100).tolist() == [0, 13, 76, 97]

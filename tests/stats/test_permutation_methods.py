@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from hypothesis import assume, given, settings
 from numpy.testing import assert_allclose
 from scipy.stats import binom, hypergeom, kstest
 
@@ -11,7 +12,7 @@ from mirrorpoll.stats.permutation.pvalues import padded_null
 from mirrorpoll.stats.permutation.resampling import resampled_pvalues
 from mirrorpoll.stats.permutation.streams import keys_of, uniform_words
 from mirrorpoll.stats.permutation.tail_bound import tail_bound
-from tests.stats.oracles import all_samples, all_tables, tail_chances
+from tests.stats.oracles import all_samples, all_tables, count_pairs, tail_chances
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -26,6 +27,7 @@ CASES = [
     ([3, 1, 1, 2, 6, 9, 1], 9),
     ([2] * 10, 6),
     ([0.97, 0.03], 200),
+    ([0.5, 0.3, 0.2], 700),
     ([0.25] * 4, 24),
     ([0.7, 0.29, 0.00999, 0.00001], 30),
     ([0.3, 0.2, 0.2, 0.1, 0.1, 0.1], 12),
@@ -66,7 +68,7 @@ def test_the_tail_bound_settles_tables_far_out(tables):
 def test_resampling_finds_the_exact_p_value_to_within_chance(tables):
     *arguments, expected = tables
     resampled = resampled_pvalues(padded_null(*arguments), 9999, seed=0)
-    draws = np.minimum(500 / expected, 9999)
+    draws = 500 / np.maximum(expected, 500 / 9999)
     error = np.sqrt(expected * np.abs(1 - expected) / draws)
     assert (np.abs(resampled - expected) <= 4 * error + 4 / draws).all()
 
@@ -78,6 +80,19 @@ def test_the_test_gives_the_exact_p_value_or_a_bound_far_out(tables):
     assert_allclose(pvalues[~far], expected[~far], atol=1e-10)
     assert (pvalues[far] >= expected[far] * 0.999).all()
     assert (pvalues[far] < 1e-4).all()
+
+
+@settings(max_examples=200)
+@given(count_pairs(most=4))
+def test_any_small_table_gets_its_exact_p_value_and_a_true_bound(pair):
+    chosen = pair[0] + pair[1] > 0
+    small, large = sorted((side[chosen] for side in pair), key=sum)
+    assume(small.size > 1)
+    samples, chances, statistics = all_tables(small + large, small.sum())
+    (expected,) = tail_chances(chances, statistics)[(samples == small).all(axis=1)]
+    assert stats.permutation_test(*pair).pvalue == pytest.approx(expected, abs=1e-10)
+    null = padded_null(small[None] * 1.0, large[None] * 1.0, np.array([False]))
+    assert null.threshold[0] <= 0 or tail_bound(null)[0] >= expected - 1e-15
 
 
 def test_resampling_has_no_bias():

@@ -14,7 +14,7 @@ from scipy.special import gammaln
 from mirrorpoll.stats.arrays import Floats, Integers, batches
 from mirrorpoll.stats.permutation.null import Null
 
-_BATCH_WORK = 2**19
+_BATCH_WORK = 2**21
 
 
 class _Branches(NamedTuple):

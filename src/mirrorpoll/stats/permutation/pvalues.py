@@ -25,7 +25,7 @@ from mirrorpoll.survey.errors import InputError
 
 # Steps of enumeration that cost about as much as the tail bound, and as 9,999 resamples.
 _LITTLE_WORK = 5_000
-_MOST_WORK = 60_000
+_MOST_WORK = 100_000
 _SMALLEST_SHARE = 1e-100  # keeps the statistic finite
 _MOST_ANSWERS = 10**10  # beyond this, log-factorials lose the precision that p-values need
 
@@ -151,9 +151,8 @@ def _pvalues(null: Null, n_resamples: int, seed: int) -> Floats:
 
 
 def _exact_pvalues(null: Null) -> Floats:
-    # Rounded, so that a p-value of exactly 1 in 20 does not exceed 0.05.
     enumerated = enumerated_pvalues(null)
-    pvalue = np.round(enumerated, 12)
+    pvalue = np.round(enumerated, 12)  # so that exactly 1 in 20 does not exceed 0.05
     # Enumeration subtracts from 1, so it can only bound a p-value near its rounding error.
     blurred = enumerated < 1e-9 + 1000 * null.rounding
     pvalue[blurred] = np.minimum((enumerated + null.rounding)[blurred], tail_bound(null[blurred]))

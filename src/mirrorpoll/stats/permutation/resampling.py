@@ -14,7 +14,7 @@ from mirrorpoll.stats.permutation.null import Null, Window
 from mirrorpoll.stats.permutation.streams import keys_of, uniform_words
 
 _WORD_BITS = 32
-_ROUND_DRAWS = 2**15
+_ROUND_DRAWS = 2**16
 _BATCH_COUNTS = 2**11
 
 

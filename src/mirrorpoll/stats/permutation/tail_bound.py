@@ -16,7 +16,8 @@ def tail_bound(null: Null) -> Floats:
     so that option adds only the largest chance of any one count that would reach the threshold.
     Dividing by the chance that the counts sum to `n` conditions on the sample's size.
     """
-    steps = min(max(64, 6 * null.options), 256)  # each option may gain a step by rounding
+    # Each option may gain a step by rounding, so there must be more steps than options.
+    steps = max(64, min(6 * null.options, 256), 2 * null.options)
     bounds = np.empty(null.cells)
     for batch in batches(null.window().width.max(axis=1) + steps, _BATCH_COUNTS):
         bounds[batch] = _chance_of_reaching(null[batch], steps)
@@ -33,10 +34,11 @@ def _chance_of_reaching(null: Null, steps: int) -> Floats:
     for option in range(null.options - 1):
         chances = null.chances(option, window).ravel()
         adding = np.bincount(_slots(null, option, window, steps), chances, largest.size)
+        adding = adding.reshape(steps + 1, -1)
         before = np.pad(reaching, ((steps, 0), (0, 0)), mode="edge")
         reaching = np.zeros((steps + 1, null.cells))
-        for added, chance in enumerate(adding.reshape(steps + 1, -1)):
-            reaching += chance * before[steps - added : before.shape[0] - added]
+        for added in np.flatnonzero(adding.any(axis=1)):
+            reaching += adding[added] * before[steps - added : before.shape[0] - added]
     return np.asarray(reaching[steps])
 
 
@@ -44,4 +46,4 @@ def _slots(null: Null, option: int, window: Window, steps: int) -> Integers:
     """For each of an option's counts, its flat index in an array of (steps, cells)."""
     part = np.minimum(null.terms(option, window) / null.threshold[:, None], 1)
     step = np.ceil(part * steps).astype(np.int64)
-    return (step * null.cells + np.arange(null.cells)[:, None]).ravel()
+    return np.ravel(step * null.cells + np.arange(null.cells)[:, None])
