@@ -24,7 +24,7 @@ class Answer(NamedTuple):
 def answer(simulator: Simulator) -> Answer:
     row, total = simulator.overall, len(simulator.result.questionnaire)
     close, different = int(row["equivalent"]), int(row["different"])
-    if not close + different + row["inconclusive"]:
+    if not simulator.tested:
         return _without_tests(simulator)
     if close == total:
         return _when_all_match(simulator, total)

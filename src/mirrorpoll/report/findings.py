@@ -20,7 +20,7 @@ from mirrorpoll.report.views import (
 )
 from mirrorpoll.survey import Basis
 
-_GUESSES = {"uniform": "uniform guessing", "normal": "a bell curve", "random": "random shares"}
+_GUESSES = {"uniform": "uniform guessing", "normal": "a bell curve", "random": "random guessing"}
 
 
 class FarQuestion(NamedTuple):
@@ -63,15 +63,14 @@ def baselines(simulator: Simulator) -> str:
     unclear = [kind for kind in kinds if outcomes[kind] not in ("worse", "better")]
     behind = [_GUESSES[k] for k in unclear if simulator.overall["tvd"] > simulator.baseline(k)]
     level = [_GUESSES[kind] for kind in unclear if _GUESSES[kind] not in behind]
-    sentences = [
-        lost and f"It loses to {joined(lost)}, which ignore what the questions ask.",
-        behind and f"It scores worse than {joined(behind)}, though that could be chance.",
-        level and f"It is not clearly better than {joined(level).replace(' and ', ' or ')}.",
-        won and f"It beats {joined(won)}.",
-    ]
-    if len(lost) == 1:
-        sentences[0] = f"It loses to a baseline that ignores what the questions ask: {lost[0]}."
-    return " ".join(sentence for sentence in sentences if isinstance(sentence, str))
+    needs = "needs" if len(lost) == 1 else "need"
+    sentences = {
+        f"It loses to {joined(lost)}, which {needs} no model at all.": lost,
+        f"It scores worse than {joined(behind)}, though that could be chance.": behind,
+        f"It is not clearly better than {joined(level).replace(' and ', ' or ')}.": level,
+        f"It beats {joined(won)}.": won,
+    }
+    return " ".join(sentence for sentence, names in sentences.items() if names)
 
 
 def groups(simulator: Simulator) -> str:
@@ -122,12 +121,11 @@ def certainty(simulator: Simulator) -> str:
         if not row["questions"]:
             return ""
         return "Without the number of answers on both sides, chance cannot be told from a real gap."
-    outlook = f"a perfect simulator would be shown to match on {percent(rate)} of the questions."
+    outlook = "a perfect simulator would be shown to match on {} of the questions."
     if rate >= 0.8:
-        return f"The samples are large enough: {outlook}"
-    outlook = (
-        f"With samples this size, even {outlook.replace(' on ', ' on only ' if rate else ' on ')}"
-    )
+        return f"The samples are large enough: {outlook.format(percent(rate))}"
+    share = f"only {percent(rate)}" if rate else "none"
+    outlook = f"With samples this size, even {outlook.format(share)}"
     if not known(needed):
         return f"{outlook} Reaching 80% takes more people or a wider margin."
     return f"{outlook} Reaching 80% takes about {whole(needed)} simulated respondents."

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from mirrorpoll.evaluation.result import GroupComparison
-from mirrorpoll.report.numbers import decimal, known
+from mirrorpoll.report.numbers import as_sentence, decimal, known
 from mirrorpoll.report.text import one_line
 from mirrorpoll.report.views import Row, attribute_label, rows
 
@@ -39,6 +39,19 @@ class Split:
     @property
     def measures(self) -> dict[str, str]:
         return {name: label for name, label in MEASURES.items() if self.pairs[name].notna().any()}
+
+    def largest(self, measure: str) -> float:
+        """The top of a colour scale: the largest finite value, and never zero."""
+        matrix = self.matrix(measure)
+        return float(np.max(matrix[np.isfinite(matrix)], initial=0)) or 1.0
+
+    def sizes(self) -> dict[str, float]:
+        sizes = self.pairs.dropna(subset="n").drop_duplicates("group")
+        return dict(zip(sizes["group"], sizes["n"], strict=True))
+
+    def notes(self) -> list[str]:
+        """The reasons for empty cells."""
+        return [as_sentence(note) for note in self.pairs["note"].dropna().unique() if note][:5]
 
     def sentences(self) -> list[str]:
         compared = self.pairs.dropna(subset="tvd").sort_values("tvd", kind="stable")

@@ -44,6 +44,11 @@ def part_of(part: int, total: int, noun: str = "question") -> str:
     return f"{whole(part) if part else 'none'} of {counted(total, noun)}"
 
 
+def as_sentence(fragment: str) -> str:
+    """A table's note, capitalised and closed."""
+    return f"{fragment[0].upper()}{fragment[1:].rstrip('.')}." if fragment else ""
+
+
 def joined(items: Iterable[str], most: int | None = None) -> str:
     """`a, b and c`, or `a, b and 3 more`."""
     texts = list(items)

@@ -2,14 +2,21 @@
 
 import re
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 from mirrorpoll.report.csv_files import write_csv
+from mirrorpoll.report.export import to_latex, to_markdown
 from mirrorpoll.report.files import write_text
+from mirrorpoll.report.gallery import figures
 from mirrorpoll.report.json_file import to_json
+from mirrorpoll.report.page.building import report_html
+from mirrorpoll.report.ranking import headline_table
 from mirrorpoll.report.views import AnyResult
 from mirrorpoll.survey import InputError
+
+# A grid's other simulators get their own figures from Python, which keeps saving quick.
+SIMULATORS_WITH_FIGURES = 3
 
 # Lists what the last save wrote, so that the next can remove what no longer applies.
 _MANIFEST = ".mirrorpoll-outputs"
@@ -25,6 +32,8 @@ def save(result: AnyResult, folder: str | Path, *, report: bool = True) -> None:
         f"{name}.csv": partial(write_csv, table) for name, table in result.tables.items()
     }
     writers["result.json"] = lambda path: write_text(to_json(result), path)
+    if report:
+        writers |= _report_writers(result)
     try:
         _refuse_foreign_tables(result, folder)
         earlier = _earlier_outputs(folder)
@@ -42,6 +51,26 @@ def save(result: AnyResult, folder: str | Path, *, report: bool = True) -> None:
             f"Cannot write the results to {error.filename or folder}: {error.strerror}. "
             "Close any program that has the file open, or choose another output folder."
         ) from error
+
+
+def _report_writers(result: AnyResult) -> _Writers:
+    from mirrorpoll.report.plots.style import write_figure
+
+    table = headline_table(result)
+    writers: _Writers = {
+        "report.html": lambda path: write_text(report_html(result), path),
+        "figures/headline.md": partial(write_text, to_markdown(table)),
+        "figures/headline.tex": partial(write_text, to_latex(table)),
+    }
+    gallery = figures(result, most_simulators=SIMULATORS_WITH_FIGURES)
+    drawn = lru_cache(maxsize=1)(gallery.__getitem__)
+
+    def write(path: Path) -> None:
+        write_figure(drawn(path.stem), path)
+
+    return writers | {
+        f"figures/{name}.{kind}": write for name in gallery for kind in ("png", "pdf")
+    }
 
 
 def _earlier_outputs(folder: Path) -> list[str]:

@@ -50,8 +50,7 @@ def _ranking(simulators: Sequence[Simulator], width: int) -> list[str]:
     shown = simulators[:_MOST_SIMULATORS]
     table = [("Simulator", "Distance", "Perfect", "Uniform", "Match", "Differ")]
     for simulator in shown:
-        row = simulator.overall
-        tested = row["equivalent"] + row["inconclusive"] + row["different"]
+        row, tested = simulator.overall, simulator.tested
         table.append(
             (
                 simulator.label,

@@ -9,7 +9,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from mirrorpoll.evaluation.result import VERDICTS, Evaluation, GroupComparison, SampleFacts
+from mirrorpoll.evaluation.result import (
+    VERDICTS,
+    Correlations,
+    Evaluation,
+    GroupComparison,
+    SampleFacts,
+)
 from mirrorpoll.report.text import one_line
 from mirrorpoll.survey import EVERYONE, Group, Question, Questionnaire
 
@@ -24,7 +30,20 @@ BASELINE_LABELS = {
     "population": "Same answers for every group",
     "normal": "Bell curve",
     "uniform": "Uniform guessing",
-    "random": "Random shares",
+    "random": "Random guessing",
+}
+SHORT_NAMES = {
+    "tvd": "TVD",
+    "top_rank_match": "Top match",
+    "rank_correlation": "Rank corr.",
+    "homogeneity": "Homogeneity",
+    "msd": "MSD",
+    "kl": "KL",
+    "jsd": "JSD",
+    "wasserstein": "Wasserstein",
+    "cramers_v": "Cramér's V",
+    "ks": "KS",
+    "distance": "Structure distance",
 }
 # A mean over a few easy questions must not outrank a mean over all of them.
 _COVERAGE_TO_RANK = 0.8
@@ -66,15 +85,27 @@ class Simulator:
     def subgroups(self) -> list[Row]:
         return self.groups[1:]
 
+    @property
+    def tested(self) -> bool:
+        """Whether any question has a verdict in the whole sample."""
+        return any(self.overall[verdict] > 0 for verdict in VERDICTS)
+
+    @property
+    def tested_in_subgroups(self) -> bool:
+        return any(row[verdict] > 0 for row in self.subgroups for verdict in VERDICTS)
+
     @cached_property
     def _baselines(self) -> dict[tuple[str, Group], Row]:
         summary = self.result.summary
         own = summary[summary["baseline"] & (summary["baseline_for"] == self.name)]
         return {(row["baseline_kind"], group_of(row)): row for row in rows(own)}
 
-    def baseline(self, kind: str, group: Group = EVERYONE, metric: str = "tvd") -> float:
-        """What a baseline scores at this simulator's sample size."""
-        return float(self._baselines.get((kind, group), {}).get(metric, np.nan))
+    def baseline_row(self, kind: str, group: Group = EVERYONE) -> Row:
+        return self._baselines.get((kind, group), {})
+
+    def baseline(self, kind: str, group: Group = EVERYONE) -> float:
+        """A baseline's distance at this simulator's sample size."""
+        return float(self.baseline_row(kind, group).get("tvd", np.nan))
 
     @cached_property
     def _comparisons(self) -> dict[tuple[bool, str, str], Row]:
@@ -114,6 +145,26 @@ class Simulator:
         return [int(place) for place in np.argsort(-self.grid("tvd")[0], kind="stable")]
 
     @cached_property
+    def convergence(self) -> pd.DataFrame:
+        """Its convergence curve for the whole sample."""
+        curve = self.own(self.result.convergence)
+        return curve[(curve["attribute"] == EVERYONE.attribute) & (curve["group"] == EVERYONE.name)]
+
+    @property
+    def converges(self) -> bool:
+        """Whether it has a curve, as opposed to one point or a flat line."""
+        return len(self.convergence) > 1 and not self.convergence["exact"].all()
+
+    @property
+    def has_entropy_plot(self) -> bool:
+        table = self.own(self.result.question_summary)
+        return bool(table[["rejection_rate", "wasserstein"]].notna().any(axis=1).sum() >= 3)
+
+    def entropy_correlation(self, metric: str) -> Row:
+        table = self.own(self.result.entropy_correlations)
+        return next(iter(rows(table[table["metric"] == metric])), {})
+
+    @cached_property
     def structure(self) -> Row:
         """Its structure row for the whole sample."""
         return next(iter(rows(self.own(self.result.structure).head(1))), {})
@@ -130,6 +181,13 @@ def ranked(result: Evaluation) -> list[Simulator]:
             np.nan_to_num(simulator.overall["tvd"], nan=np.inf),
         ),
     )
+
+
+def folded(correlations: Correlations) -> NDArray[np.float64]:
+    """One matrix: people's correlations below the diagonal and the model's above."""
+    matrix = np.tril(correlations.human, -1) + np.triu(correlations.simulated, 1)
+    np.fill_diagonal(matrix, np.nan)
+    return matrix
 
 
 def group_of(row: Row) -> Group:

@@ -1,0 +1,210 @@
+"""A methods paragraph that states what was done, with the settings that were used."""
+
+from collections.abc import Mapping, Sequence
+from importlib.metadata import version
+from typing import Any
+
+from mirrorpoll.evaluation.result import GroupComparison
+from mirrorpoll.report import findings
+from mirrorpoll.report.numbers import counted, joined, known, whole
+from mirrorpoll.report.text import one_line
+from mirrorpoll.report.views import AnyResult, Simulator, attribute_label, is_weighted
+from mirrorpoll.survey import Basis
+
+_REFERENCES = {
+    "RADIUS": "Łajewska, Missault, Davidson and Mansour. "
+    "RADIUS: Ranking, Distribution, and Significance.",
+    "Credibility": "Libovický. On the Credibility of Evaluating LLMs using Survey Questions.",
+    "Misalignment": "Hypothesis Testing for Quantifying LLM-Human Misalignment in Multiple "
+    "Choice Settings.",
+}
+_PHRASES: dict[str, dict[object, str]] = {
+    "prompt": {
+        "direct": "asked for the answer alone",
+        "reasoning": "asked to reason before answering",
+        "distribution": "asked to state percentages",
+    },
+    "decoding": {
+        "sample": "with sampled decoding",
+        "greedy": "with greedy decoding",
+        "probabilities": "keeping the probability of every option",
+    },
+    "personas": {
+        "none": "with no persona",
+        "sample": "as personas drawn from the human sample",
+        "groups": "steered to each subgroup",
+        "file": "as ready-made personas",
+        "history": "as personas written from people's records",
+    },
+    "memory": {"none": "one question at a time", "conversation": "in one conversation each"},
+    "option_order": {"random": "with options in random order", "fixed": "with options as listed"},
+}
+_SHOWN_SETTINGS = (
+    *(
+        "model",
+        "served_model",
+        "revision",
+        "personas",
+        "prompt",
+        "decoding",
+        "temperature",
+        "top_p",
+        "memory",
+    ),
+    *("option_order", "labels", "language", "max_tokens", "attempts", "seed"),
+)
+_DESIGN_WORDS = {"strata": "strata", "psu": "clusters"}
+_SAMPLING = {"temperature": "temperature", "top_p": "top-p"}
+_MOST_DESCRIBED = 4
+
+
+def paragraph(simulators: Sequence[Simulator]) -> str:
+    result = simulators[0].result
+    sentences = [
+        f"We compared simulated answers with those of {findings.people(result)} on "
+        f"{_scope(result)}, using mirrorpoll {version('mirrorpoll')}.",
+        *_simulators(simulators),
+        *_data(result),
+        "For each question we computed the total variation distance (TVD) between the two sets of "
+        "shares, with the ranking and distribution measures of [1] and the mean squared difference "
+        "and Kullback-Leibler divergence of [2], and averaged them over questions.",
+        *_tests(simulators),
+        *_conventions(result),
+    ]
+    return " ".join(sentences)
+
+
+def groups_paragraph(result: GroupComparison) -> str:
+    sentences = [
+        f"We compared groups within the answers of {findings.people(result)} on "
+        f"{_scope(result)}, using mirrorpoll {version('mirrorpoll')}.",
+        *_data(result),
+        "For each pair of groups we averaged over questions the total variation distance [1], and "
+        "the mean squared difference and Kullback-Leibler divergence [2].",
+    ]
+    if result.table["distance"].notna().any():
+        sentences.append("We also compared the groups' correlations between ordered questions [2].")
+    return " ".join([*sentences, *_conventions(result)])
+
+
+def references(text: str) -> list[str]:
+    """The works that a paragraph cites, by author and title."""
+    listed = enumerate(_REFERENCES.values(), start=1)
+    return [reference for number, reference in listed if f"[{number}]" in text]
+
+
+def run_settings(simulator: Simulator) -> dict[str, str]:
+    """The settings that shape answers. Addresses of servers stay off a page that is handed on."""
+    settings = simulator.facts.run.settings if simulator.facts.run else {}
+    return {
+        key: _spelled(settings[key]) for key in _SHOWN_SETTINGS if settings.get(key) is not None
+    }
+
+
+def _spelled(value: object) -> str:
+    if isinstance(value, Mapping):
+        return "; ".join(f"{key}: {_spelled(item)}" for key, item in value.items() if item)
+    if isinstance(value, list | tuple):
+        return ", ".join(map(_spelled, value))
+    return one_line(value, 200)
+
+
+def _scope(result: AnyResult) -> str:
+    questions = counted(len(result.questionnaire), "question")
+    attributes = dict.fromkeys(group.attribute for group in result.groups[1:])
+    if not attributes:
+        return questions
+    names = joined(attribute_label(attribute, result.questionnaire) for attribute in attributes)
+    return f"{questions} and {counted(len(result.groups) - 1, 'subgroup')} (by {names})"
+
+
+def _simulators(simulators: Sequence[Simulator]) -> list[str]:
+    if len(simulators) > _MOST_DESCRIBED:
+        models = dict.fromkeys(run_settings(s).get("model", "") for s in simulators)
+        named = f", using {joined(filter(None, models))}" if all(models) else ""
+        return [f"There were {counted(len(simulators), 'simulator')}{named}."]
+    sentences = []
+    for simulator in simulators:
+        sentence = (
+            f"The simulator “{simulator.label}” consisted of {findings.sample_sizes(simulator)}"
+        )
+        if simulator.facts.run:
+            sentence += _questioning(simulator.facts.run.settings)
+        sentences.append(f"{sentence}.")
+    return sentences
+
+
+def _questioning(settings: Mapping[str, Any]) -> str:
+    chosen = dict(settings)
+    personas = chosen.get("personas")
+    traits = personas.get("traits") if isinstance(personas, Mapping) else None
+    if isinstance(personas, Mapping):
+        chosen["personas"] = personas.get("kind")
+    phrases = {key: known_values.get(chosen.get(key), "") for key, known_values in _PHRASES.items()}
+    if traits and phrases["personas"]:
+        phrases["personas"] += f" ({_spelled(traits)})"
+    # A setting that the server refused is None, and must not be claimed.
+    sampling = [f"{w} {chosen[key]}" for key, w in _SAMPLING.items() if chosen.get(key) is not None]
+    if chosen.get("decoding") == "sample" and sampling:
+        phrases["decoding"] += f" ({', '.join(sampling)})"
+    model = _spelled(chosen.get("model") or "the model")
+    if chosen.get("revision"):
+        model += f" (revision {one_line(chosen['revision'])[:12]})"
+    language = f"in the language “{chosen['language']}”" if chosen.get("language") else ""
+    details = ", ".join(filter(None, [*phrases.values(), language]))
+    return f" from {model}" + (f", {details}" if details else "")
+
+
+def _data(result: AnyResult) -> list[str]:
+    design = result.humans.design_columns
+    weights = "No weights were applied to the human answers."
+    if is_weighted(result):
+        weights = f"Human answers were weighted by {design['weight']}."
+    parts = [f"{word} ({design[key]})" for key, word in _DESIGN_WORDS.items() if key in design]
+    sentences = [weights]
+    if result.settings.rules.weighted and (parts or is_weighted(result)):
+        allowing = f", allowing for {joined(parts)}" if parts else ""
+        sentences.append(
+            "Sampling error was based on the smaller of Kish's and the first-order Rao-Scott "
+            f"effective sample size{allowing}."
+        )
+    if result.settings.includes_nonresponse:
+        return [*sentences, "Non-response was counted as an option."]
+    return [*sentences, "Non-response was left out of the shares."]
+
+
+def _tests(simulators: Sequence[Simulator]) -> list[str]:
+    result = simulators[0].result
+    settings, sentences = result.settings, []
+    if any(simulator.tested or simulator.tested_in_subgroups for simulator in simulators):
+        exact = any(simulator.facts.basis == Basis.EXACT for simulator in simulators)
+        sentences += [
+            f"Differences were tested with a permutation test of the chi-square statistic [3] "
+            f"(up to {whole(settings.resamples)} resamples, ties counted, seed {settings.seed}"
+            f"{'; multinomial draws where the simulated shares were exact' if exact else ''}), with "
+            "the Benjamini-Hochberg adjustment over each simulator's questions and groups.",
+            f"A question was called equivalent if the one-sided {100 * (1 - settings.alpha):g}% "
+            f"upper bound on its TVD was below {settings.margin:g}, otherwise different if its "
+            f"adjusted p-value was at most {settings.alpha:g}, and otherwise inconclusive.",
+            "The noise floor is the mean TVD between two samples of the same effective sizes drawn "
+            "from the human shares.",
+        ]
+    else:
+        sentences.append("Sample sizes were not available, so no question was tested.")
+    if result.comparisons["p_value"].notna().any():
+        whom = "each other and with baselines" if len(simulators) > 1 else "baselines"
+        sentences.append(
+            f"Simulators were compared with {whom} by paired t-tests over questions [1]."
+        )
+    if result.correlations:
+        floor = any(known(simulator.structure.get("distance_floor")) for simulator in simulators)
+        sentences.append(
+            "Correlations between ordered questions were compared by the self-correlation distance "
+            f"[2]{', against a floor from resampling the human respondents' if floor else ''}."
+        )
+    return sentences
+
+
+def _conventions(result: AnyResult) -> list[str]:
+    name = result.settings.conventions
+    return [] if name == "standard" else [f"Formulas followed mirrorpoll's “{name}” conventions."]

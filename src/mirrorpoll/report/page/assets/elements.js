@@ -1,0 +1,37 @@
+// Building elements. Text always enters as text nodes, never as markup.
+
+const byId = (id) => document.getElementById(id);
+
+function filled(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  node.append(...children.flat().filter((child) => child || child === 0));
+  return node;
+}
+
+const html = (tag, attributes = {}, ...children) =>
+  filled(document.createElement(tag), attributes, children);
+const svg = (tag, attributes = {}, ...children) =>
+  filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+const swatch = (name) => html("i", { class: `swatch ${name}` });
+const count = (number) => number.toLocaleString("en-US");
+const decimal = (thousandths) => (thousandths / 1000).toFixed(3);
+const percent = (thousandths) => `${(thousandths / 10).toFixed(1)}%`;
+const shortened = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
+
+// Shows `describe(event)` beside the pointer while it is over `node`.
+function withTip(node, describe) {
+  const tip = byId("tip");
+  node.addEventListener("pointermove", (event) => {
+    tip.textContent = describe(event);
+    tip.hidden = !tip.textContent;
+    tip.style.left = "0";
+    const left = Math.min(event.clientX + 14, innerWidth - tip.offsetWidth - 8);
+    const below = event.clientY + 18;
+    const fits = below + tip.offsetHeight < innerHeight;
+    tip.style.left = `${Math.max(left, 8)}px`;
+    tip.style.top = `${fits ? below : event.clientY - tip.offsetHeight - 12}px`;
+  });
+  node.addEventListener("pointerleave", () => (tip.hidden = true));
+  return node;
+}

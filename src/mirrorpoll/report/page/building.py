@@ -1,0 +1,101 @@
+"""Filling the templates."""
+
+import base64
+import hashlib
+import math
+from collections.abc import Iterable
+from functools import cache
+from importlib.metadata import version
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from mirrorpoll.evaluation.metrics import METRICS
+from mirrorpoll.evaluation.result import BASELINES, Evaluation, GroupComparison
+from mirrorpoll.report import colours, findings, methods, numbers, ranking, remarks, views
+from mirrorpoll.report.answer import answer
+from mirrorpoll.report.export import to_latex, to_markdown
+from mirrorpoll.report.group_findings import splits
+from mirrorpoll.report.page.payload import payloads
+from mirrorpoll.report.text import one_line, printable
+from mirrorpoll.report.views import AnyResult, ranked
+
+PAGE_BYTES = 9_500_000
+_SCRIPTS = ("elements", "data", "questions", "grids", "charts", "main")
+
+
+def report_html(result: AnyResult, *, most_bytes: int = PAGE_BYTES) -> str:
+    """The whole page. Detail on lower-ranked simulators gives way to stay under `most_bytes`."""
+    if isinstance(result, GroupComparison):
+        return _render("groups_page.html", result, splits=splits(result), script="")
+    simulators = ranked(result)
+    script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    context = {"simulators": simulators, "script": Markup(script), "script_digest": digest}
+    bare = _render("evaluation_page.html", result, payloads={}, **context)
+    packed = payloads(simulators, most_bytes - len(bare.encode()) - 100 * len(simulators))
+    return _render("evaluation_page.html", result, payloads=packed, **context)
+
+
+def summary_html(result: AnyResult) -> str:
+    """The findings and the headline table for a notebook: no script, and its theme's colours."""
+    if isinstance(result, Evaluation):
+        return _render("notebook.html", result, simulators=ranked(result), splits=[])
+    return _render("notebook.html", result, simulators=[], splits=splits(result))
+
+
+def _render(template: str, result: AnyResult, **context: Any) -> str:
+    return _environment().get_template(template).render(result=result, **context)
+
+
+def _asset(name: str) -> str:
+    return (files("mirrorpoll.report.page") / "assets" / name).read_text(encoding="utf-8")
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("mirrorpoll.report.page"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: value if isinstance(value, Markup) else printable(value),
+    )
+    environment.filters |= {
+        "counted": numbers.counted,
+        "decimal": numbers.decimal,
+        "joined": numbers.joined,
+        "latex": to_latex,
+        "markdown": to_markdown,
+        "one_line": one_line,
+        "p_value": numbers.p_value,
+        "percent": numbers.percent,
+        "rows": views.rows,
+        "whole": numbers.whole,
+    }
+    environment.tests["known"] = numbers.known
+    environment.globals |= {
+        "BASELINES": BASELINES,
+        "METRICS": METRICS,
+        "answer": answer,
+        "axis_ticks": _axis_ticks,
+        "colours": colours,
+        "findings": findings,
+        "methods": methods,
+        "ranking": ranking,
+        "remarks": remarks,
+        "style": Markup(_asset("page.css") + _asset("charts.css")),
+        "version": version("mirrorpoll"),
+        "views": views,
+    }
+    return environment
+
+
+def _axis_ticks(values: Iterable[float]) -> list[float]:
+    """Round distances from 0 to just past the largest value."""
+    top = max((value for value in values if numbers.known(value)), default=0)
+    step = next(step for step in (0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5) if top <= 6 * step)
+    return [round(step * place, 3) for place in range(max(math.ceil(top / step), 1) + 1)]

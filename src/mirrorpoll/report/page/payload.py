@@ -1,0 +1,136 @@
+"""The numbers that the page's script draws on demand, packed small.
+
+A payload is JSON, deflated, in base64, so no label in it can end its `<script>` element. Arrays
+are flat, group by group. Fractions are whole thousandths, and -1 is undefined.
+"""
+
+import base64
+import json
+import zlib
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from mirrorpoll.evaluation.result import Evaluation, SampleFacts
+from mirrorpoll.report import colours
+from mirrorpoll.report.numbers import as_sentence, known
+from mirrorpoll.report.text import one_line
+from mirrorpoll.report.views import STATE_LABELS, STATES, Simulator, folded, group_label
+
+
+def payloads(simulators: Sequence[Simulator], room: int) -> dict[str, str]:
+    """Payloads by element id, within `room` bytes.
+
+    The first simulator always has every group. The others get the whole sample first, then their
+    groups, in the order of their rank and while there is room.
+    """
+    result, all_groups = simulators[0].result, len(simulators[0].result.groups)
+    packed = {"survey": _pack(_survey(result)), "0": _pack(_simulator(simulators[0], all_groups))}
+    for groups in sorted({1, all_groups}):
+        for place, simulator in enumerate(simulators[1:], start=1):
+            larger = packed | {str(place): _pack(_simulator(simulator, groups))}
+            if sum(map(len, larger.values())) > room:
+                break
+            packed = larger
+    return packed
+
+
+def _pack(content: dict[str, object]) -> str:
+    text = json.dumps(content, separators=(",", ":"), allow_nan=False)
+    return base64.b64encode(zlib.compress(text.encode(), 5)).decode()
+
+
+def _survey(result: Evaluation) -> dict[str, object]:
+    return {
+        "questions": [
+            {
+                "id": one_line(question.id),
+                "stem": one_line(question.stem),
+                "text": one_line(question.text),
+                "options": [one_line(choice.label) for choice in question.choices],
+            }
+            for question in result.questionnaire
+        ],
+        "groups": [group_label(group, result.questionnaire) for group in result.groups],
+        "states": [
+            {"name": name, "label": label, "colour": colour}
+            for name, label, colour in zip(STATES, STATE_LABELS, colours.STATE_COLOURS, strict=True)
+        ],
+        "correlationColours": [colours.NEGATIVE, colours.NEUTRAL, colours.POSITIVE],
+        "people": _side(result, result.humans, len(result.groups)),
+    }
+
+
+def _simulator(simulator: Simulator, groups: int) -> dict[str, object]:
+    result = simulator.result
+    cells = groups * len(result.questionnaire)
+    note_places, notes = pd.factorize(simulator.cells["note"].iloc[:cells].fillna(""))
+    p_adjusted = simulator.grid("p_adjusted")[:groups]
+    content: dict[str, object] = {
+        "groups": groups,
+        "side": _side(result, simulator.facts, groups),
+        "state": simulator.states[:groups].ravel().tolist(),
+        "p": _whole(1000 * np.where(p_adjusted < 0.001, 0, p_adjusted)),
+        "note": note_places.tolist(),
+        "notes": [as_sentence(one_line(note)) for note in notes],
+        "order": simulator.worst_first,
+        "byQuestion": _columns(
+            simulator.own(result.question_summary), "entropy_human", "rejection_rate", "wasserstein"
+        ),
+        "convergence": _columns(
+            simulator.convergence,
+            "respondents",
+            "tvd",
+            "tvd_low",
+            "tvd_high",
+            "tvd_floor",
+            "msd",
+            "kl",
+        ),
+    }
+    for column in ("tvd", "tvd_floor", "tvd_upper"):
+        content[column] = _whole(1000 * simulator.grid(column)[:groups])
+    if correlations := result.correlations.get(simulator.name):
+        content["correlated"] = [result.questionnaire.index(q) for q in correlations.question_ids]
+        # Hundredths above -1, so that -1 is free to mean undefined.
+        content["correlations"] = _whole(100 * (folded(correlations) + 1))
+    return content
+
+
+def _side(result: Evaluation, facts: SampleFacts, groups: int) -> dict[str, list[int]]:
+    counts = facts.counts
+    sizes = np.array([len(question.choices) for question in result.questionnaire])
+    offered = np.arange(counts.shares.shape[-1]) < sizes[:, None]
+    share, low, high = (
+        np.rint(1000 * array[:groups, offered])
+        for array in (counts.shares, facts.share_low, facts.share_high)
+    )
+    unanswered = np.zeros_like(counts.n) if counts.nonresponse is None else counts.nonresponse
+    return {
+        "share": _whole(share),
+        # Distances from the share repeat far more than the bounds do, so they deflate better.
+        "below": _whole(share - low),
+        "above": _whole(high - share),
+        "n": _whole(counts.n[:groups]),
+        "effective": _whole(counts.n_eff[:groups]),
+        "unanswered": _whole(100 * unanswered[:groups]),
+    }
+
+
+def _whole(values: NDArray[np.float64]) -> list[int]:
+    whole: list[int] = (
+        np.where(np.isfinite(values), np.rint(values), -1).astype(int).ravel().tolist()
+    )
+    return whole
+
+
+def _columns(table: pd.DataFrame, *names: str) -> dict[str, list[float | None]]:
+    return {
+        name: [
+            round(value, 5) if known(value) and abs(value) < np.inf else None
+            for value in table[name].astype(float)
+        ]
+        for name in names
+    }

@@ -1,0 +1,1 @@
+"""Figures for papers. Importing any module here imports matplotlib."""

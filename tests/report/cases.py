@@ -1,0 +1,184 @@
+"""Small made-up surveys whose truth is known, evaluated by the real evaluator."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pandas as pd
+
+from mirrorpoll.evaluation import Settings, compare_groups, evaluate
+from mirrorpoll.survey import (
+    EVERYONE,
+    NO_ANSWER,
+    STATUSES,
+    Counts,
+    Option,
+    Question,
+    Questionnaire,
+    ReplyExample,
+    Responses,
+    RunRecord,
+    Status,
+    Usage,
+)
+
+QUICK = Settings(resamples=999)
+TOPICS = ("parks", "roads", "schools", "defence", "science", "health")
+SCALE = (Option("-1", "Too much"), Option("0", "About right"), Option("1", "Too little"))
+SURVEY = Questionnaire(
+    tuple(Question(topic, f"Spending on {topic}", SCALE, stem="Is it enough?") for topic in TOPICS),
+    name="Spending",
+)
+HOSTILE = (
+    "<script>document.title='run'</script>",
+    "=SUM(A1)",
+    "$x^$",
+    "[red]",
+    "{{ 7*7 }}",
+    '"><img src=x onerror=alert(1)>\x1b[2J',
+)
+
+
+def sample(n, seed, *, shift=0.0, north=0.0, survey=SURVEY, regions=("north", "south")):
+    """Correlated answers. `shift` moves everyone; `north` moves the regions opposite ways."""
+    rng = np.random.default_rng(seed)
+    region = np.arange(n) % 2
+    leaning = 0.7 * rng.normal(size=(n, 1)) + 0.7 * rng.normal(size=(n, len(survey)))
+    leaning += np.linspace(0.1, 0.9, len(survey)) + np.asarray(shift)
+    answers = np.digitize(leaning + north * (1 - 2 * region)[:, None], [-0.5, 0.5])
+    attributes = pd.DataFrame({"region": np.array(regions, dtype=object)[region]})
+    return Responses(survey, answers.astype(np.int16), attributes, source="private/people.csv")
+
+
+def weighted(responses):
+    weights = np.random.default_rng(0).uniform(0.8, 1.2, len(responses))
+    return replace(responses, weights=weights, design_columns={"weight": "wt"})
+
+
+def totals(responses, n=np.nan):
+    shares = np.eye(3)[responses.answers].mean(axis=0)[None]
+    sizes = np.full((1, len(SURVEY)), float(n))
+    counts = Counts((EVERYONE,), SURVEY.ids, shares, sizes, sizes)
+    return Responses(SURVEY, responses.answers[:0], pd.DataFrame(), counts=counts, linked=False)
+
+
+def from_run(responses, replies=("As an AI, I have no opinion.",), **settings):
+    """The same answers as a run would give them, with every tenth respondent refusing."""
+    answers = responses.answers.copy()
+    answers[::10] = NO_ANSWER
+    status = np.where(answers < 0, STATUSES.index(Status.REFUSED), STATUSES.index(Status.ANSWERED))
+    last = np.array([len(question.options) - 1 for question in responses.questionnaire])
+    record = RunRecord(
+        settings={
+            "model": "hf:example/model",
+            "personas": {"kind": "sample", "traits": ["region"]},
+            "prompt": "direct",
+            "decoding": "sample",
+            "memory": "none",
+            "option_order": "random",
+            "language": "en",
+            "temperature": 0.7,
+            "top_p": 0.9,
+            "base_url": "http://127.0.0.1:9/private",
+        }
+        | settings,
+        statuses=status.astype(np.int8),
+        first_shown=(np.random.default_rng(0).integers(2, size=answers.shape) * last).astype("i2"),
+        label_probability=np.full(answers.shape, 0.93, np.float32),
+        usage=Usage(answers.size, 123_456, 789, cost=1.5),
+        examples=tuple(
+            ReplyExample(responses.questionnaire.ids[0], STATUSES[1 + place % 3], text)
+            for place, text in enumerate(replies)
+        ),
+    )
+    return replace(responses, answers=answers, run=record)
+
+
+def compared(humans, model, by=(), settings=QUICK):
+    simulators = model if isinstance(model, dict) else {"model": model}
+    return evaluate(humans, simulators, by=list(by), settings=settings)
+
+
+@cache
+def perfect():
+    return compared(weighted(sample(6000, 1)), sample(6000, 2), ["region"])
+
+
+@cache
+def bad():
+    return compared(sample(1000, 1), from_run(sample(300, 2, shift=-2)), ["region"])
+
+
+@cache
+def tiny():
+    return compared(sample(12, 1), sample(6, 2), ["region"])
+
+
+@cache
+def without_sizes():
+    return compared(totals(sample(1000, 1)), totals(sample(1000, 2, shift=0.5)))
+
+
+@cache
+def blind_to_regions():
+    return compared(sample(4000, 1, north=0.6), _shuffled(sample(4000, 2, north=0.6)), ["region"])
+
+
+@cache
+def silent():
+    model = sample(20, 2)
+    return compared(
+        sample(200, 1),
+        {"fine": model, "silent": replace(model, answers=np.full_like(model.answers, NO_ANSWER))},
+        ["region"],
+    )
+
+
+@cache
+def several():
+    shifts = {"far": -1.5, "near": 0.0, "middling": -0.6}
+    simulators = {
+        name: from_run(sample(1500, seed, shift=shift), language=language)
+        for seed, ((name, shift), language) in enumerate(
+            zip(shifts.items(), ("en", "de", "cs"), strict=True), start=2
+        )
+    }
+    settings = replace(QUICK, group_languages={"north": "de", "south": "cs"})
+    return compared(sample(2000, 1), simulators, ["region"], settings)
+
+
+def _hostile_sample(n, seed, shift=0.0):
+    options = tuple(Option(str(code), text) for code, text in enumerate(HOSTILE[:3], start=-1))
+    survey = Questionnaire(
+        tuple(Question(text, f"{text} again", options, stem=text) for text in HOSTILE),
+        name=HOSTILE[0],
+    )
+    return sample(n, seed, shift=shift, survey=survey, regions=("=SUM(A1) $x^$", HOSTILE[0]))
+
+
+@cache
+def hostile():
+    simulators = {
+        name: from_run(_hostile_sample(100, seed, shift=-seed), HOSTILE, model=name)
+        for seed, name in enumerate(("$x^$ [red] {{ 7*7 }}", f"=1 ../../{HOSTILE[0]}"), start=1)
+    }
+    return compared(_hostile_sample(300, 0), simulators, ["region"])
+
+
+@cache
+def regions():
+    return compare_groups(sample(2000, 1, north=0.6), by=["region"], settings=QUICK)
+
+
+@cache
+def hostile_regions():
+    return compare_groups(_hostile_sample(300, 0), by=["region"], settings=QUICK)
+
+
+def _shuffled(responses):
+    order = np.random.default_rng(0).permutation(len(responses))
+    return replace(responses, answers=responses.answers[order])
+
+
+EVALUATIONS = (perfect, bad, tiny, without_sizes, blind_to_regions, silent, several, hostile)
+ALL = (*EVALUATIONS, regions, hostile_regions)

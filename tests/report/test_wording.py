@@ -1,0 +1,174 @@
+"""The first screen says what the numbers show, and no more."""
+
+import re
+from dataclasses import replace
+
+import pytest
+from rich.cells import cell_len
+
+from mirrorpoll.report import summary_text
+from mirrorpoll.report.answer import answer
+from mirrorpoll.report.methods import paragraph, references
+from mirrorpoll.report.numbers import part_of, percent
+from mirrorpoll.report.views import ranked
+from mirrorpoll.survey import NO_ANSWER
+from tests.report import cases
+from tests.report.cases import compared, sample
+
+
+def said(result):
+    return " ".join(summary_text(result).split())
+
+
+def test_a_perfect_simulator_with_large_samples_gets_a_yes():
+    text = said(cases.perfect())
+    assert "Yes, on these questions. model matches the sample as a whole on all 6" in text
+    assert "and every group too" in text
+    assert "It beats uniform guessing" in text
+    assert "no weights" not in text
+
+
+def test_a_bad_model_is_told_that_it_loses_to_guessing():
+    result = cases.bad()
+    text = said(result)
+    whole = result.summary[result.summary["group"] == "all"].set_index("simulator")
+    assert "No. model differs from these people on all 6 questions." in text
+    assert "It loses to uniform guessing" in text
+    assert f"distance from people is {whole.tvd['model']:.3f}" in text
+    assert f"perfect simulator would score {whole.tvd_floor['model']:.3f}" in text
+    assert f"uniform guessing {whole.tvd['uniform']:.3f}" in text
+    assert "10% of its responses chose no answer" in text
+    assert "has no weights" in text
+
+
+def test_the_worst_questions_are_the_furthest_in_order():
+    questions = cases.bad().questions
+    worst = questions[questions["group"] == "all"].nlargest(3, "tvd")
+    listed = re.findall(r"^  (0\.\d+) +different +(\w+):", summary_text(cases.bad()), re.M)
+    assert listed == [(f"{row.tvd:.3f}", row.question) for row in worst.itertuples()]
+
+
+def test_finding_no_difference_in_a_tiny_sample_is_not_a_yes():
+    text = said(cases.tiny())
+    assert "Too few answers to tell." in text
+    assert "would be shown to match on none of the questions" in text
+    assert "Yes" not in text
+
+
+def test_shares_without_sizes_get_distances_and_no_verdict():
+    text = said(cases.without_sizes())
+    assert "Not tested." in text
+    assert "Its distance from people is 0." in text
+    assert "interval" not in text
+    assert "perfect simulator would score" not in text
+
+
+def test_a_match_overall_does_not_hide_failure_in_groups():
+    text = said(cases.blind_to_regions())
+    assert "Not for every group. model matches the sample as a whole on all 6" in text
+    assert "region: north (6 questions)" in text
+
+
+def test_a_yes_does_not_reach_groups_too_small_to_show_it():
+    model = sample(3000, 2)
+    model.attributes.loc[20:, "region"] = "south"
+    text = said(compared(sample(3000, 1), model, ["region"]))
+    assert "Yes, for the whole sample." in text
+    assert "some groups are undecided" in text
+
+
+def test_some_good_and_some_bad_questions_are_counted_apart():
+    text = said(compared(sample(3000, 1), sample(3000, 2, shift=[0, 0, 0, 0, -1, -1])))
+    assert "Only in part. model differs from these people on 2 of 6 questions and" in text
+    assert "matches them on 4." in text
+
+
+def test_a_real_gap_that_may_be_within_the_margin_is_not_a_flat_no():
+    result = compared(sample(1000, 1), sample(1000, 2, shift=-0.24))
+    simulator = ranked(result)[0]
+    assert simulator.overall["different"] == 6
+    assert answer(simulator).short == "Not on this evidence"
+
+
+def test_unanswered_questions_rule_out_a_yes_and_the_first_rank():
+    patchy = sample(3000, 2)
+    patchy.answers[:, 2:] = NO_ANSWER
+    result = compared(sample(3000, 1), {"patchy": patchy, "full": sample(3000, 3, shift=0.5)})
+    full, patchy = ranked(result)
+    assert full.name == "full"
+    assert patchy.overall["tvd"] < full.overall["tvd"]
+    assert answer(patchy).short == "On some questions"
+
+
+def test_a_model_that_never_answered_comes_last_with_no_verdict():
+    assert answer(ranked(cases.silent())[-1]).short == "Nothing to compare"
+
+
+def test_simulators_are_ranked_and_a_lead_is_called_clear_only_when_tested():
+    lines = summary_text(cases.several()).splitlines()
+    assert [line.split()[0] for line in lines[1:4]] == ["near", "middling", "far"]
+    assert "near ranks first of 3 simulators, clearly ahead of all" in said(cases.several())
+    twins = compared(sample(500, 1), {"a": sample(200, 2), "b": sample(200, 3)})
+    assert "but is not clearly ahead of" in said(twins)
+
+
+def test_groups_are_set_against_their_noise():
+    row = cases.regions().table.iloc[0]
+    assert (
+        f"north and south are {row.tvd:.3f} apart, "
+        f"where sampling noise alone would give {row.tvd_floor:.3f}."
+    ) in said(cases.regions())
+
+
+@pytest.mark.parametrize("case", cases.ALL)
+@pytest.mark.parametrize("width", [60, 80])
+def test_the_text_fits_the_terminal_and_names_no_undefined_value(case, width):
+    text = summary_text(case(), width)
+    assert max(map(cell_len, text.splitlines())) <= width
+    assert not re.search(r"\b(nan|inf|None)\b|\x1b| \.|\(\)", text.replace(" ../", ""))
+
+
+def test_markup_in_labels_reaches_the_terminal_as_typed():
+    assert "$x^$ [red] {{ 7*7 }} differs" in said(cases.hostile())
+
+
+def test_wide_characters_count_as_two_columns():
+    text = summary_text(compared(sample(50, 1), {"模型" * 30: sample(50, 2), "b": sample(50, 3)}))
+    assert max(map(cell_len, text.splitlines())) <= 80
+
+
+def test_rounding_never_turns_some_into_none_or_all():
+    assert [percent(share) for share in (0, 0.004, 0.996, 1)] == ["0%", "<1%", ">99%", "100%"]
+    assert [part_of(part, 2) for part in range(3)] == [
+        "none of 2 questions",
+        "1 of 2 questions",
+        "all 2 questions",
+    ]
+
+
+def test_the_methods_paragraph_states_the_settings_used():
+    settings = replace(cases.QUICK, alpha=0.01, margin=0.2, seed=7, conventions="radius")
+    humans, model = cases.weighted(sample(200, 1)), cases.from_run(sample(80, 2))
+    text = paragraph(ranked(compared(humans, model, ["region"], settings)))
+    for fact in [
+        "200 people on 6 questions and 2 subgroups (by region)",
+        "80 simulated respondents from hf:example/model",
+        "temperature 0.7, top-p 0.9",
+        "weighted by wt",
+        "Non-response was counted as an option",
+        "999 resamples",
+        "seed 7",
+        "99% upper bound on its TVD was below 0.2",
+        "at most 0.01",
+        "“radius” conventions",
+    ]:
+        assert fact in text
+    assert len(references(text)) == 3
+
+
+def test_the_methods_paragraph_claims_nothing_that_was_not_done():
+    text = paragraph(ranked(cases.without_sizes()))
+    assert not re.search("permutation|equivalent|Kish|self-correlation", text)
+    assert len(references(text)) == 2
+    unsent = compared(sample(50, 1), cases.from_run(sample(50, 2), temperature=None))
+    assert "temperature" not in paragraph(ranked(unsent))
