@@ -128,6 +128,12 @@ class Oracle:
         steps = self.logits(tokens[:-1])[start - 1 :].softmax(-1)
         return steps[range(len(steps)), tokens[start:]].prod().item()
 
+    def number(self, before, label):
+        """The probability of `label`, followed by anything but a digit."""
+        following = self.logits(self.tokenizer.encode(before + label))[-1].softmax(-1)
+        digits = self.tokenizer.convert_tokens_to_ids(list("0123456789"))
+        return self.chance(before, label) * (1 - following[digits].sum().item())
+
     def greedy(self, request):
         tokens = self.tokenizer.encode(self.prompt(request))
         written = []

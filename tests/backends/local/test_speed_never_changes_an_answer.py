@@ -19,8 +19,7 @@ DIRECT = {"continuations": ("1", "2", "10", "37"), "cue": "Answer: "}
 
 
 def expected_probabilities(oracle, request):
-    one, two, ten, other = (oracle.chance(oracle.prompt(request), x) for x in request.continuations)
-    return [one - ten, two, ten, other]
+    return [oracle.number(oracle.prompt(request), label) for label in request.continuations]
 
 
 def assert_matches(oracle, requests, replies):

@@ -112,7 +112,7 @@ class PackedAttention:
             keys, values = (_take(kept, key_rows) for kept in cache)
             results.append(_attend(own, keys, values, mask, scale, softcap).flatten(0, 2))
         result = torch.cat(results).index_select(0, self._places)
-        return result.unflatten(0, query.shape[:2]).to(value.dtype)
+        return result.view(*query.shape[:2], -1).to(value.dtype)
 
     def _block(self, segments: Sequence[Segment], starts: Sequence[int]) -> _Block:
         counts = np.array([[len(segment.tokens)] for segment in segments])
@@ -145,7 +145,7 @@ class PackedAttention:
 
 
 def _take(table: Tensor, rows: Tensor) -> Tensor:
-    return table.index_select(0, rows.view(-1)).unflatten(0, rows.shape)
+    return table.index_select(0, rows.view(-1)).view(*rows.shape, -1)
 
 
 def _attend(

@@ -1,5 +1,6 @@
 """The backend: requests in, replies out as they finish."""
 
+import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from math import inf
@@ -38,8 +39,9 @@ class LocalBackend:
         context = context_length(model)
         self._jobs = JobMaker(chat, _end_tokens(model, chat.end_token), context)
         # A model's own defaults, such as a repetition penalty, are no part of a study's settings.
-        model.generation_config = transformers.GenerationConfig()
-        self._plain = PlainEngine(model)
+        model.generation_config = type(model.generation_config)()
+        self._closed = threading.Event()
+        self._plain = PlainEngine(model, self._closed)
         self._packed: PackedEngine | None = None
         self._longest_packed: float = 0
         notes = list(chat.notes)
@@ -48,7 +50,8 @@ class LocalBackend:
         except UnsupportedModelError as reason:
             notes.append(f"The model takes the slow path, one prompt at a time, because {reason}.")
         else:
-            self._packed = PackedEngine(packed, memory_budget(spec.memory_gb, device))
+            budget = memory_budget(spec.memory_gb, device)
+            self._packed = PackedEngine(packed, budget, self._closed)
             self._longest_packed = packed.longest or inf
             if self._longest_packed < (context or inf):
                 notes.append(
@@ -84,6 +87,10 @@ class LocalBackend:
             reply = job.reply()
             for index in askers[job]:
                 yield index, reply
+
+    def close(self) -> None:
+        """End a call in flight after its current forward pass, and refuse later ones."""
+        self._closed.set()
 
     def _jobs_for(self, requests: Sequence[Request]) -> dict[Job, list[int]]:
         """One job for all the requests that must get the same reply, with their indices."""

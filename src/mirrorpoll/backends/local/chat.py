@@ -11,7 +11,8 @@ from mirrorpoll.backends.protocol import Message
 from mirrorpoll.survey import InputError
 
 # Some templates print today's date, which would change the prompts of a run resumed tomorrow.
-TEMPLATE_DATE = date(2025, 1, 1)
+_TEMPLATE_DATE = date(2025, 1, 1)
+_TODAY = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
 
 _SPEAKERS = {"system": "", "user": "User: ", "assistant": "Assistant: "}
 # A noncharacter, which Unicode sets aside for internal use. It follows the first character of a
@@ -33,6 +34,10 @@ class ChatFormat:
         self._special_name = re.compile(f"({'|'.join(map(re.escape, names)) or '(?!)'})")
         self.end_token: int | None = tokenizer.eos_token_id
         self.has_template = bool(tokenizer.chat_template)
+        self._template, self._dated = _TODAY.subn(
+            lambda call: repr(_TEMPLATE_DATE.strftime(call[2])),
+            tokenizer.get_chat_template() if self.has_template else "",
+        )
         self.has_system_role = not self.has_template or self._template_shows_system()
         # A base model has no token that ends its turn: it goes on to write the user's.
         self.turn_end = "" if self.has_template else "\n" + _SPEAKERS["user"].rstrip()
@@ -53,9 +58,9 @@ class ChatFormat:
                 "The model's chat template has no system role, so the persona and instructions "
                 "open the first user turn."
             )
-        if "strftime_now" in self._tokenizer.get_chat_template():
+        if self._dated:
             notes.append(
-                f"The model's chat template asks for today's date. It is told {TEMPLATE_DATE}, "
+                f"The model's chat template asks for today's date. It is told {_TEMPLATE_DATE}, "
                 "so that the prompts are the same every day."
             )
         return tuple(notes)
@@ -110,10 +115,10 @@ class ChatFormat:
     def _apply_template(self, turns: Sequence[Message]) -> str:
         text: str = self._tokenizer.apply_chat_template(
             [turn._asdict() for turn in turns],
+            chat_template=self._template,
             tokenize=False,
             add_generation_prompt=True,
             enable_thinking=False,  # the prompt style decides whether the model reasons
-            strftime_now=TEMPLATE_DATE.strftime,
         )
         return text
 

@@ -19,6 +19,7 @@ class Spellings:
     """How some labels can follow one prompt."""
 
     paths: tuple[frozenset[Path], ...]  # for each label
+    rivals: frozenset[Path]  # longer numbers that begin like a label, such as 15 on a scale to 10
     # Whether the prompt's closing spaces belong to the labels' tokens and must leave the prompt.
     takes_space: bool
 
@@ -26,7 +27,7 @@ class Spellings:
     def forks(self) -> dict[Path, tuple[int, ...]]:
         """Each beginning of a label, with the next tokens whose probability is needed there."""
         following: dict[Path, set[int]] = {}
-        for path in frozenset().union(*self.paths):
+        for path in self.rivals.union(*self.paths):
             for length, token in enumerate(path):
                 following.setdefault(path[:length], set()).add(token)
         return {start: tuple(sorted(following[start])) for start in sorted(following)}
@@ -34,11 +35,11 @@ class Spellings:
     def probabilities(self, steps: Mapping[Path, float]) -> tuple[float, ...]:
         """Each label's probability, given that of each path's last token after the others.
 
-        A label gives up what goes on to a longer one: `1` is `1` less `10`.
+        A label gives up what goes on to a longer path: `1` is `1` less `10`, and less its rivals.
         """
         own = {
             path: prod(steps[path[:length]] for length in range(1, len(path) + 1))
-            for path in frozenset().union(*self.paths)
+            for path in self.rivals.union(*self.paths)
         }
         for path, whole in sorted(own.items()):
             shorter = (path[:length] for length in range(len(path) - 1, 0, -1))
@@ -73,7 +74,22 @@ def spell(chat: ChatFormat, ending: str, labels: tuple[str, ...]) -> Spellings:
             f"The model's tokenizer cannot tell the labels {', '.join(labels)} apart. "
             "Use other labels, such as `labels: letters`."
         )
-    return Spellings(paths, takes_space)
+    return Spellings(paths, _rivals(chat, labels, paths), takes_space)
+
+
+def _rivals(
+    chat: ChatFormat, labels: tuple[str, ...], paths: tuple[frozenset[Path], ...]
+) -> frozenset[Path]:
+    """Where one label begins another, each number followed by a digit, so that all are read alike.
+
+    Other scales have no rivals: looking past every label costs a token for each.
+    """
+    every = frozenset().union(*paths)
+    if not any(path[:length] in every for path in every for length in range(1, len(path))):
+        return frozenset()
+    digits = [path for digit in "0123456789" if (path := _tokens_after(chat, "1", digit))]
+    numbers = (own for label, own in zip(labels, paths, strict=True) if label[-1].isdigit())
+    return frozenset(path + digit for own in numbers for path in own for digit in digits)
 
 
 def _tokens_after(chat: ChatFormat, ending: str, text: str) -> Path | None:

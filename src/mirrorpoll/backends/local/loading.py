@@ -3,17 +3,18 @@
 import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from logging import CRITICAL
 from pathlib import Path
 from typing import Any
 
 import torch
-from torch import Tensor, nn
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 from transformers.utils import logging
 from transformers.utils.hub import cached_file
 
 from mirrorpoll.backends.local.chat import ChatFormat
 from mirrorpoll.backends.local.devices import is_out_of_memory
+from mirrorpoll.backends.local.projection import Float32Projection
 from mirrorpoll.backends.spec import ModelSpec
 from mirrorpoll.survey import InputError, listing
 
@@ -27,19 +28,6 @@ _MODEL_FILES = (
     "vocab.*",
     "merges.txt",
 )
-
-
-class Float32Projection(nn.Linear):
-    """The last layer in float32: logits in bfloat16 would move a share in steps of about 0.03."""
-
-    def __init__(self, layer: nn.Linear) -> None:
-        super().__init__(layer.in_features, layer.out_features, bias=False, device="meta")
-        self.weight = nn.Parameter(layer.weight.float(), requires_grad=False)
-        if layer.bias is not None:
-            self.bias = nn.Parameter(layer.bias.float(), requires_grad=False)
-
-    def forward(self, input: Tensor) -> Tensor:
-        return super().forward(input.float())
 
 
 def load_chat_format(spec: ModelSpec) -> ChatFormat:
@@ -138,7 +126,7 @@ def _options(spec: ModelSpec) -> dict[str, Any]:
 def _loading(spec: ModelSpec) -> Iterator[None]:
     """Keeps the library's log off the terminal, and turns its errors into one message."""
     verbosity = logging.get_verbosity()
-    logging.set_verbosity(logging.CRITICAL)
+    logging.set_verbosity(CRITICAL)
     # A download keeps its bar: it is the only sign of life while gigabytes arrive.
     bars, logging._tqdm_active = logging._tqdm_active, False
     try:

@@ -1,5 +1,6 @@
 """The fast path: every shared prefix computed once, and many sequences in each forward pass."""
 
+import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -10,7 +11,7 @@ from mirrorpoll.backends.local.attention import Segment
 from mirrorpoll.backends.local.devices import GB, is_out_of_memory, out_of_memory
 from mirrorpoll.backends.local.packed_model import PackedModel
 from mirrorpoll.backends.local.prefix_tree import PrefixTree
-from mirrorpoll.backends.local.tasks import Task, advance
+from mirrorpoll.backends.local.tasks import Task, advance, check_open
 from mirrorpoll.survey import InputError
 
 _CACHE_SHARE = 0.8  # of the memory budget; the rest is for one pass's activations
@@ -39,8 +40,9 @@ class PackedEngine:
     of it in the queue.
     """
 
-    def __init__(self, model: PackedModel, budget: int) -> None:
+    def __init__(self, model: PackedModel, budget: int, closed: threading.Event) -> None:
         self._model = model
+        self._closed = closed
         self._pass_bytes = int(budget * (1 - _CACHE_SHARE))
         self._pass_tokens = _CPU_PASS_TOKENS if model.device.type == "cpu" else _GPU_PASS_TOKENS
         slots = min(int(budget * _CACHE_SHARE) // model.slot_bytes, _MOST_SLOTS)
@@ -63,6 +65,7 @@ class PackedEngine:
             self._tree.follow(sequence.path, sequence.task.tokens)
         running: deque[_Sequence] = deque()
         while waiting or running:
+            check_open(self._closed)
             self._admit(waiting, running)
             finished = self._step(running)
             self._unfinished = bool(waiting or running)

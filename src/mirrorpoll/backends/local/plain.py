@@ -1,5 +1,6 @@
 """The plain path: one sequence at a time, through the model's own attention and cache."""
 
+import threading
 from collections.abc import Iterator, Sequence
 from inspect import signature
 from typing import Any
@@ -9,20 +10,22 @@ from torch import Tensor
 from transformers import LogitsProcessorList
 
 from mirrorpoll.backends.local.devices import is_out_of_memory, out_of_memory
-from mirrorpoll.backends.local.tasks import Task, advance
+from mirrorpoll.backends.local.tasks import Task, advance, check_open
 
 
 class PlainEngine:
     """Serves any causal model, and is what the packed engine is checked against."""
 
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Any, closed: threading.Event | None = None) -> None:
         self._model = model
+        self._closed = closed or threading.Event()
         takes_limit = "logits_to_keep" in signature(model.forward).parameters
         self._last_only = {"logits_to_keep": 1} if takes_limit else {}
         self.tokens_computed = 0
 
     def run(self, tasks: Sequence[Task]) -> Iterator[Task]:
         for task in tasks:
+            check_open(self._closed)
             try:
                 if task.max_tokens > 1:
                     self._write(task)
@@ -49,6 +52,7 @@ class PlainEngine:
 
         def choose(_: Tensor, logits: Tensor) -> Tensor:
             nonlocal stop
+            check_open(self._closed)
             (token,) = advance([task], logits)
             stop = token is None
             self.tokens_computed += not stop

@@ -1,5 +1,6 @@
 """What an engine is given: token sequences, each to be read once or written on."""
 
+import threading
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -8,7 +9,7 @@ import numpy as np
 from torch import Tensor
 
 from mirrorpoll.backends.local.sampling import draw, shaped
-from mirrorpoll.survey import InputError
+from mirrorpoll.survey import InputError, RunError
 
 
 @dataclass(eq=False, kw_only=True)
@@ -41,6 +42,11 @@ class Writing(Task):
     rng: np.random.Generator
     ends_turn: Callable[[Sequence[int]], bool]
     written: list[int] = field(default_factory=list)
+
+
+def check_open(closed: threading.Event) -> None:
+    if closed.is_set():
+        raise RunError("The model was closed.")
 
 
 def advance(tasks: Sequence[Task], logits: Tensor) -> list[int | None]:
