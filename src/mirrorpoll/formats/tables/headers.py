@@ -10,6 +10,7 @@ from mirrorpoll.survey import InputError, as_number
 
 Row = Sequence[str]
 
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _IMPORT_ID = re.compile(r"""\{\s*["']ImportId["']""", re.IGNORECASE)
 _QUALTRICS_OPENERS = {
     ("startdate", "start date"),
@@ -33,6 +34,11 @@ class Layout:
     wording: dict[str, str] = field(default_factory=dict)
     platform: str = ""
     notes: tuple[str, ...] = ()
+
+
+def unescaped(cell: str) -> str:
+    """A cell without the apostrophe that keeps a spreadsheet from running it as a formula."""
+    return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell, 1) else cell
 
 
 def extent(row: Row) -> int:
@@ -76,7 +82,7 @@ def find_layout(head: Sequence[Row], source: str) -> Layout:
     elif _second_row_is_wording(rows):
         wording, header_rows = rows[1], 2
         notes.append(f"{source}: took row {places[1] + 1} as the questions' wording.")
-    names = column_names(cells, source)
+    names = column_names([unescaped(cell) for cell in cells], source)
     worded = {name: text for name, text in zip(names, wording, strict=True) if text}
     used = places[header_rows - 1] + 1
     return Layout(names, head[places[0]], used, worded, platform, tuple(notes))

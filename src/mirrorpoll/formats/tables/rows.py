@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from mirrorpoll.formats import limits
-from mirrorpoll.formats.tables.headers import Layout, extent, filled, find_layout
+from mirrorpoll.formats.tables.headers import Layout, extent, filled, find_layout, unescaped
 from mirrorpoll.formats.tables.table import Table, TableFile, text_column
 from mirrorpoll.survey import InputError, listing
 
@@ -57,7 +57,7 @@ def _load(sheet: Sheet, layout: Layout, columns: Sequence[str]) -> Table:
     cells = {}
     for name, column in zip(columns, codes.T, strict=True):
         local, used = pd.factorize(np.ascontiguousarray(column))
-        cells[name] = text_column(local, texts[used].tolist())
+        cells[name] = text_column(local, [unescaped(text) for text in texts[used]])
     notes = [
         f"{source}: left out {what} (row {listing(rows, 4)})."
         for what, rows in (("a footer", seen.footer), ("a repeated header", seen.repeated_header))

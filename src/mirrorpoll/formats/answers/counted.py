@@ -1,0 +1,211 @@
+"""One row for each option, with its count or its share."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from mirrorpoll.formats import limits
+from mirrorpoll.formats.answers.design import Indices, combined, numbered
+from mirrorpoll.formats.answers.items import Item
+from mirrorpoll.formats.answers.numbers import read_numbers
+from mirrorpoll.formats.answers.repeats import Telling, first_repeat
+from mirrorpoll.formats.answers.shape import Decoded, Listed
+from mirrorpoll.formats.answers.side import Selection, Side, rows_of
+from mirrorpoll.formats.tables.table import name_key
+from mirrorpoll.survey import (
+    EVERYONE,
+    NO_ANSWER,
+    Counts,
+    Group,
+    InputError,
+    Questionnaire,
+    Responses,
+    as_code,
+    match_key,
+)
+
+Floats = NDArray[np.float64]
+
+_TOLERANCE = 0.03 + 1e-9
+_TOTALS = {"total", "sum", "gesamt", "summe", "celkem"}
+_EVERYONE = {"", "all", "total", "overall", "everyone"}
+
+
+class Counted(Listed):
+    def __init__(self, side: Side) -> None:
+        super().__init__(side)
+        if side.design_columns:
+            raise InputError(
+                f"{side.file.source} is a table of counts, to which weights, strata and clusters "
+                "cannot be applied. Leave them out, and give weighted shares with their `n`."
+            )
+        count, share, base = (side.column(role) for role in ("count", "share", "n"))
+        self.is_share = bool(share and not count)
+        if not (count or share):  # as R's count() names it
+            count, base = base, None
+        self.amount = count or side.require("share", "the counts or shares")
+        self.base, self.option = base, side.require("option", "the option")
+        self.roles = [side.column(role) for role in ("question", "attribute", "group", "text")]
+        self.roles += [self.amount, self.base, self.option]
+        self._read(side.select(self.roles))
+        if (totals := self._total_rows()).any():
+            side.remarks.note("left out the rows that hold a total.")
+            table, whole, kept = self.selection
+            self._read(Selection(rows_of(table, np.flatnonzero(~totals)), whole, kept[~totals]))
+
+    def _read(self, selection: Selection) -> None:
+        self.selection, table = selection, selection.table
+        names, questions = self.question_numbers(table)
+        self.groups, self.group = self._groups()
+        self.cell = combined(self.group, questions)
+        self.amounts = read_numbers(
+            table,
+            self.amount,
+            "share" if self.is_share else "count",
+            whole=not self.is_share,
+            percent=self.is_share,
+        )
+        self.split(
+            replace(Item.of_column("option", table, self.option), listed=True), names, questions
+        )
+        if column := self.side.column("text"):
+            texts = table.frame[column].to_numpy()
+            for key, item in self.by_name.items():
+                wording = next(filter(None, texts[item.rows]), "")
+                self.by_name[key] = replace(item, wording=wording)
+
+    def _groups(self) -> tuple[list[Group], Indices]:
+        frame = self.selection.table.frame
+        attribute, group = self.side.column("attribute"), self.side.column("group")
+        if group is None:
+            if attribute:
+                self.side.require("group", "the groups of `attribute`")
+            return [EVERYONE], np.zeros(len(frame), dtype=np.intp)
+        attributes = frame[attribute] if attribute else [group] * len(frame)
+        found: dict[tuple[str, str], tuple[int, Group]] = {}
+        numbers = []
+        for row, (trait, name) in enumerate(zip(attributes, frame[group], strict=True)):
+            whole = match_key(name) in _EVERYONE and (not attribute or name_key(trait) in _EVERYONE)
+            if not whole and not (trait and name):
+                raise InputError(
+                    f"{self.selection.table.place(group, row)}: {trait or name!r} needs both an "
+                    "attribute and a group. Fill in both, or neither for the whole sample."
+                )
+            one = EVERYONE if whole else Group(trait, as_code(name))
+            key = (name_key(one.attribute), match_key(one.name))
+            numbers.append(found.setdefault(key, (len(found), one))[0])
+        return [one for _, one in found.values()], np.array(numbers, dtype=np.intp)
+
+    def _total_rows(self) -> NDArray[np.bool_]:
+        texts, codes = self.selection.table.cells(self.option)
+        named = np.array([match_key(text) in _TOTALS for text in texts], dtype=bool)[codes]
+        amounts = np.nan_to_num(self.amounts)
+        others = np.bincount(self.cell, amounts * ~named)[self.cell]
+        totals: NDArray[np.bool_] = named & np.isclose(amounts, others, rtol=0.05)
+        return totals
+
+    def responses(self, questionnaire: Questionnaire, decoded: Decoded) -> Responses:
+        table = self.selection.table
+        self._check_rows()
+        shape = (len(self.groups), len(questionnaire))
+        limits.check_size(table.source, shape[0] * shape[1] * questionnaire.width, 1)
+        # The last two places take NO_ANSWER and NOT_ASKED, which are negative.
+        amounts = np.zeros((*shape, questionnaire.width + 2))
+        base = np.full(shape, np.nan)
+        bases = self._bases()
+        for place, name in enumerate(questionnaire.ids):
+            item, choices = decoded[name]
+            groups = self.group[item.rows]
+            np.add.at(amounts, (groups, place, choices), np.nan_to_num(self.amounts[item.rows]))
+            base[groups, place] = bases[item.rows]
+            if self.is_share:
+                self._check_totals(item, amounts[:, place].sum(axis=-1))
+        answered, declined = amounts[..., :-2].sum(axis=-1), amounts[..., NO_ANSWER]
+        with np.errstate(invalid="ignore", divide="ignore"):
+            n = base * answered / amounts.sum(axis=-1)
+            if not self.is_share:
+                n = np.where(np.isnan(base), answered, n)
+            n = np.where(answered > 0, n, 0)
+            shares = amounts[..., :-2] / answered[..., None]
+            nonresponse = declined / (answered + declined)
+        if np.isnan(n).any():
+            self.side.remarks.note("shares without an `n` get distances and no tests.")
+        elif not self.is_share and self.base is None:
+            self._warn_if_shares(amounts.sum(axis=-1))
+        return Responses(
+            questionnaire,
+            np.empty((0, len(questionnaire)), dtype=np.int16),
+            pd.DataFrame(),
+            linked=False,
+            counts=Counts(tuple(self.groups), questionnaire.ids, shares, n, n.copy(), nonresponse),
+        )
+
+    def _check_rows(self) -> None:
+        side, table = self.side, self.selection.table
+        texts, codes = table.cells(self.option)
+        options = pd.factorize(np.array([match_key(t) for t in texts], dtype=object))[0][codes]
+        keys = combined(self.cell, options)
+        if pair := first_repeat(keys):
+            telling = Telling(side, self.selection, keys, filter(None, self.roles))
+            cure = f"{telling.cure} Subgroups go in the columns `attribute` and `group`."
+            if side.column("respondent"):
+                cure = "If this is a run's shares.csv, name the run's folder instead."
+            raise InputError(
+                f"{table.place(self.option, pair[1])}: {texts[codes[pair[1]]]!r} is already "
+                f"counted for this question in row {table.frame.index[pair[0]]}. {cure}"
+            )
+        blank = np.isnan(self.amounts)
+        if len(gaps := np.flatnonzero(blank & (np.bincount(self.cell, ~blank)[self.cell] > 0))):
+            raise InputError(
+                f"{table.place(self.amount, gaps[0])}: the number is blank, though the question's "
+                "other options have one. Fill it in, with 0 if nobody chose the option."
+            )
+        if len(unnamed := np.flatnonzero((numbered(table, self.option) < 0) & (self.amounts > 0))):
+            side.remarks.note(
+                "took the rows without an option as people who were not asked (row {}).",
+                *map(str, table.frame.index[unnamed]),
+            )
+
+    def _bases(self) -> Floats:
+        """Each row's `n`, which may stand in only one of its question's rows."""
+        table = self.selection.table
+        if self.base is None:
+            return np.full(len(self.cell), np.nan)
+        given = read_numbers(table, self.base, "base", whole=True)
+        first = pd.Series(given).groupby(self.cell).transform("first").to_numpy()
+        if len(differing := np.flatnonzero(~np.isnan(given) & (given != first))):
+            row = differing[0]
+            raise InputError(
+                f"{table.place(self.base, row)}: {given[row]:g}, but the same question has "
+                f"{first[row]:g} above. `n` is the number who answered the question; if these are "
+                "the numbers who chose each option, name the column `count`."
+            )
+        return first
+
+    def _check_totals(self, item: Item, totals: Floats) -> None:
+        table = self.selection.table
+        assert item.rows is not None
+        own, cells = totals[self.group[item.rows]], table.frame[self.amount].iloc[item.rows]
+        as_fraction = (abs(own - 1) <= _TOLERANCE) & ~cells.astype(str).str.endswith("%").to_numpy()
+        fine = as_fraction | (abs(own / 100 - 1) <= _TOLERANCE) | np.isnan(self.amounts[item.rows])
+        if len(wrong := np.flatnonzero(~fine)):
+            raise InputError(
+                f"{table.place(self.amount, item.rows[wrong[0]])}: the shares of {item.name!r} add "
+                f"up to {own[wrong[0]]:.4g}, which is more than 3 points from 1 or 100%. Correct "
+                "them, or add the options that are left out, such as non-response."
+            )
+
+    def _warn_if_shares(self, totals: Floats) -> None:
+        fractional = (np.nan_to_num(self.amounts) % 1 != 0).any()
+        if fractional:
+            self.side.remarks.warn(
+                "some counts are not whole, and their sums were taken as the numbers of "
+                "respondents. If they are weighted or are percentages, add the base as `n`."
+            )
+        elif totals.size > 2 and np.isin(totals, (0, 99, 100, 101)).all() and totals.std() > 0:
+            self.side.remarks.warn(
+                "every question's counts add up to about 100. If they are percentages, name the "
+                "column `share` and add the base as `n`."
+            )

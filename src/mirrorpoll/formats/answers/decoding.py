@@ -1,0 +1,175 @@
+"""Reading one table against a questionnaire."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from mirrorpoll.formats.answers.counted import Counted
+from mirrorpoll.formats.answers.items import Item
+from mirrorpoll.formats.answers.long import Long
+from mirrorpoll.formats.answers.matching import Rules, keys, read_cells
+from mirrorpoll.formats.answers.screening import reason_by_name
+from mirrorpoll.formats.answers.shape import ROLES, Shape
+from mirrorpoll.formats.answers.side import SIMULATOR, Side
+from mirrorpoll.formats.answers.spellings import suspicious_codes
+from mirrorpoll.formats.answers.ticks import box_of, is_box, split_box
+from mirrorpoll.formats.answers.wide import Wide
+from mirrorpoll.formats.tables.table import name_key
+from mirrorpoll.survey import (
+    InputError,
+    Question,
+    Questionnaire,
+    Responses,
+    Trait,
+    as_code,
+    listing,
+    match_key,
+    suggestion,
+)
+from mirrorpoll.survey.groups import find_attribute
+
+SHAPES_HINT = (
+    "A long table needs the columns respondent, question and answer, and a table of counts "
+    "question, option and count or share."
+)
+
+
+def shape_of(side: Side) -> Shape:
+    """Wide, unless columns have the names, their own or mapped, of another shape's roles."""
+    asked = set(map(name_key, side.questionnaire.ids)) if side.questionnaire else set()
+    roles = {role for role in ROLES if side.column(role) or role in side.mapped} - asked
+    if {"question", "option"} <= roles and roles & {"count", "share", "n"}:
+        return Counted(side)
+    if {"question", "answer"} <= roles:
+        return Long(side)
+    if "question" in roles and ("question" in side.mapped or roles & {"respondent", "option"}):
+        raise InputError(
+            f"{side.file.source} names a question in each row, but not what was answered. "
+            f"{SHAPES_HINT} Map other names with {side.flag('column')}, as in answer=COLUMN. "
+            f"Its columns are {listing(side.file.names)}."
+        )
+    return Wide(side)
+
+
+def find_items(shape: Shape, questionnaire: Questionnaire) -> dict[str, Item]:
+    """Each question's cells, by its id, for the questions that the table has."""
+    side = shape.side
+    offered = set(map(name_key, shape.names()))
+    if isinstance(shape, Wide):
+        offered |= set(map(name_key, side.file.names))
+    held_as = {
+        question.id: name
+        for question in questionnaire
+        if (name := next((n for n in _names_of(question, side) if name_key(n) in offered), None))
+    }
+    _check_mapped_names(side, questionnaire)
+    items = shape.items(held_as.values())
+    return {
+        name: box_of(questionnaire[name], items[held])
+        if is_box(questionnaire[name]) and name != held == split_box(name)[0]
+        else items[held]
+        for name, held in held_as.items()
+    }
+
+
+def _names_of(question: Question, side: Side) -> list[str]:
+    if question.column and not side.simulated and name_key(question.id) not in side.mapped:
+        return [question.column]
+    names = [question.id]
+    if is_box(question):
+        names.append(split_box(question.id)[0])
+    # SurveyMonkey and Google Forms name a column after its question's wording.
+    if question.stem:
+        names += [f"{question.stem} - {question.text}", f"{question.stem} [{question.text}]"]
+    elif " " in question.text:
+        names.append(question.text)
+    return names
+
+
+def _check_mapped_names(side: Side, questionnaire: Questionnaire) -> None:
+    if side.attributes is None:
+        return  # any other name renames an attribute
+    source = side.source
+    known = [*questionnaire.ids, *ROLES, *side.attributes, *questionnaire.traits]
+    known += [*(source.where or {}), *filter(None, (source.weight, source.strata, source.psu))]
+    for name in source.columns or {}:
+        if name_key(name) not in map(name_key, known):
+            raise InputError(
+                f"{side.flag('column')} maps {name!r}, which is no question, trait or role. "
+                f"Write NAME=COLUMN, with the file's column last. {suggestion(name, known)}"
+            )
+
+
+def decode(
+    shape: Shape, questionnaire: Questionnaire, items: Mapping[str, Item], missing: Sequence[str]
+) -> Responses:
+    """The table's answers. A model's table may lack some questions, and the people's may not."""
+    side, table = shape.side, shape.selection.table
+    if not len(table.frame):
+        raise InputError(f"{table.source} has a header but no rows. Export it with its answers.")
+    if len(simulators := side.simulators(table)) > 1:
+        raise InputError(
+            f"{table.source} holds the answers of {len(simulators)} simulators "
+            f"({listing(simulators)}). Choose one with `where`, as in {SIMULATOR}={simulators[0]}."
+        )
+    if absent := [name for name in questionnaire.ids if name not in items]:
+        if not items or not side.simulated:
+            raise _lacking(shape, questionnaire, absent)
+        side.remarks.note("there are no answers to {}.", *absent)
+        questionnaire = questionnaire.select(name for name in questionnaire.ids if name in items)
+    rules = Rules(keys(missing), keys(questionnaire.missing), side.simulated, side.remarks)
+    decoded = {q.id: (items[q.id], read_cells(q, items[q.id], rules)) for q in questionnaire}
+    everywhere = tuple(dict.fromkeys([*questionnaire.missing, *missing]))
+    responses = shape.responses(replace(questionnaire, missing=everywhere), decoded)
+    if responses.counts is None:
+        responses = _with_named_attributes(responses, side, declared=questionnaire)
+    return replace(
+        responses,
+        source=table.source,
+        design_columns=side.design_columns,
+        notes=(*table.notes, *side.remarks.notes),
+        warnings=(*table.warnings, *side.remarks.warnings),
+    )
+
+
+def _lacking(shape: Shape, questionnaire: Questionnaire, absent: list[str]) -> InputError:
+    side = shape.side
+    wanted = [_names_of(questionnaire[name], side)[0] for name in absent]
+    unused = [name for name in shape.names() if name not in questionnaire]
+    part = "column" if isinstance(shape, Wide) else "rows"
+    none = len(absent) == len(questionnaire) and isinstance(shape, Wide)
+    return InputError(
+        f"{side.file.source} has no {part} for {len(absent)} of the {len(questionnaire)} "
+        f"questions: {listing(wanted)}. {suggestion(wanted[0], unused) + ' ' if unused else ''}"
+        f"Map a question with {side.flag('column')} NAME=COLUMN, or take it out of the "
+        f"questionnaire.{' ' + SHAPES_HINT if none else ''}"
+    )
+
+
+def _with_named_attributes(responses: Responses, side: Side, declared: Questionnaire) -> Responses:
+    """Let a question serve as an attribute, and warn of what would quietly skew the groups."""
+    questionnaire, attributes = responses.questionnaire, responses.attributes
+    questions = {name_key(name): name for name in questionnaire.ids}
+    for name in side.attributes or ():
+        column = find_attribute(responses, name)
+        if name_key(name) in questions and not (column and declared.trait(name) != Trait()):
+            question = questionnaire[questions[name_key(name)]]
+            labels = {choice.code: choice.label for choice in question.options}
+            codes = [*labels, *[None] * (len(question.nonresponse) + 2)]
+            answers = responses.answers[:, questionnaire.index(question.id)]
+            attributes[column or question.id] = pd.Categorical(codes).take(answers)
+            traits = {k: t for k, t in questionnaire.traits.items() if k != column}
+            traits[question.id] = Trait(question.text, labels, missing=())
+            questionnaire = replace(questionnaire, traits=traits)
+        elif column:
+            trait = questionnaire.trait(name)
+            known = keys([*questionnaire.missing, *trait.options, *(trait.missing or ())])
+            values = {as_code(value) for value in attributes[column].dropna().unique()}
+            for code in suspicious_codes([v for v in values if match_key(v) not in known]):
+                side.remarks.suspect(code, column)
+    if "weight" not in side.design_columns and not side.simulated:
+        for name in side.names:
+            if reason_by_name(name, "") == "weights" and name_key(name) not in questions:
+                side.remarks.note("{} was not used as a weight. To use one, add --weight.", name)
+    return replace(responses, questionnaire=questionnaire)

@@ -1,0 +1,81 @@
+"""Weights, strata and clusters from their columns."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from mirrorpoll.formats.answers.numbers import read_numbers
+from mirrorpoll.formats.answers.side import Selection, Side
+from mirrorpoll.formats.answers.spellings import NULLS, is_tag, with_point
+from mirrorpoll.formats.tables import Table
+from mirrorpoll.survey import Design, InputError, match_key
+
+Indices = NDArray[np.intp]
+
+
+def numbered(table: Table, column: str) -> Indices:
+    """A number for each different value, whatever its spelling or the rows' order. Blanks get -1."""
+    texts, codes = table.cells(column)
+    blanks = {*NULLS, *table.missing.get(column, ())}
+    keys = [None if t.lower() in blanks or is_tag(t) else match_key(with_point(t)) for t in texts]
+    # R's NA is a blank among numbers, and may be a region among names.
+    if "na" in keys and all(key in (None, "na") or key[-1:].isdigit() for key in keys):
+        keys = [None if key == "na" else key for key in keys]
+    numbers: Indices = pd.factorize(np.array(keys, dtype=object), sort=True)[0][codes]
+    return numbers
+
+
+def combined(*columns: Indices) -> Indices:
+    """A number for each combination of values, in order of appearance."""
+    joint = np.zeros(len(columns[0]), dtype=np.intp)
+    for column in columns:
+        joint = pd.factorize(joint * (column.max(initial=0) + 2) + column + 1)[0]
+    return joint
+
+
+def read_weights(side: Side, table: Table, needed: NDArray[np.bool_]) -> NDArray[np.float64] | None:
+    """Each row's weight. Only a row that is not `needed`, having no answers, may lack one."""
+    if (column := side.design_columns.get("weight")) is None:
+        return None
+    weights = read_numbers(table, column, "weight")
+    if len(lacking := np.flatnonzero(np.isnan(weights) & needed)):
+        raise InputError(
+            f"{table.place(column, lacking[0])}: the weight {table.frame[column].iloc[lacking[0]]!r} "
+            f"is blank or missing, as it is in {len(lacking):,} of {len(weights):,} rows. Fill it "
+            f"in, set it to 0 to leave a row out, or filter with {side.flag('where')}."
+        )
+    weights = np.nan_to_num(weights)
+    if not weights.any():
+        raise InputError(f"{table.source}, column {column!r}: every weight is 0. Name another.")
+    if not side.source.weight:
+        side.remarks.note("weighted by {}.", column)
+    return weights
+
+
+def read_design(
+    side: Side, selection: Selection, rows: Indices, person: Indices | None = None
+) -> Design | None:
+    """The design of the respondents at `rows` of the selection, as a domain of the whole table.
+
+    `person` numbers the whole table's rows by respondent, where one respondent has several.
+    """
+    whole = selection.whole
+    named = {role: c for role, c in side.design_columns.items() if role != "weight"}
+    units = {role: numbered(whole, column) for role, column in named.items()}
+    if not units and person is None:
+        return None
+    placed = np.ones(len(whole.frame), dtype=bool)
+    for role, numbers in units.items():
+        placed &= numbers >= 0
+        if len(blank := selection.kept[numbers[selection.kept] < 0]):
+            raise InputError(
+                f"{whole.place(named[role], blank[0])}: `{role}` is blank or missing, as it is in "
+                f"{len(blank):,} rows. Fill it in, or filter with {side.flag('where')}."
+            )
+    strata, psu = units.get("strata"), units.get("psu", person)
+    design = Design.from_columns(
+        int(placed.sum()),
+        None if strata is None else strata[placed],
+        None if psu is None else psu[placed],
+    )
+    return design.take((np.cumsum(placed) - 1)[selection.kept[rows]])

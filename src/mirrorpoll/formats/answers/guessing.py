@@ -1,0 +1,121 @@
+"""One questionnaire for tables that come without any."""
+
+from collections.abc import Collection, Sequence
+
+from mirrorpoll.formats.answers.decoding import SHAPES_HINT
+from mirrorpoll.formats.answers.inference import infer_question
+from mirrorpoll.formats.answers.items import Item
+from mirrorpoll.formats.answers.matching import keys
+from mirrorpoll.formats.answers.remarks import Remarks
+from mirrorpoll.formats.answers.screening import reason_by_name, reason_by_values
+from mirrorpoll.formats.answers.shape import ROLES, Shape
+from mirrorpoll.formats.answers.wide import Wide
+from mirrorpoll.formats.tables.table import name_key
+from mirrorpoll.survey import InputError, Questionnaire, listing
+
+Items = dict[str, Item]
+
+
+def guess_questionnaire(
+    shapes: Sequence[Shape], missing: Sequence[str], *, drop_constants: bool
+) -> tuple[Questionnaire, list[Items]]:
+    """The questions that the first table shares with any other, and each table's cells for them."""
+    remarks, missing_keys = Remarks(), keys(missing)
+    mapped = {key for shape in shapes for key in shape.side.mapped}
+    names = _candidates(shapes, remarks)
+    held = [shape.items(names) for shape in shapes]
+    for shape, items in zip(shapes[1:], held[1:], strict=True):
+        drop_shared_columns(shapes[0], held[0], shape, items)
+    questions = []
+    for name in names:
+        items = [side[name] for side in held if name in side]
+        forced = name_key(name) in mapped
+        if len(shapes) > 1 and len(items) == 1:
+            continue
+        if reason := None if forced else _reason(name, items[0], missing_keys):
+            remarks.note(f"Left out as {reason}: {{}}.", name)
+            continue
+        own = Remarks()
+        question = infer_question(name, items, missing_keys, own)
+        if question is None:
+            remarks.note("Left out as empty: {}.", name)
+        elif drop_constants and len(question.options) < 2 and not forced and items[0].rows is None:
+            remarks.note("Left out as the same in every row: {}.", name)
+        else:
+            questions.append(question)
+            remarks.add(own)
+    if not questions:
+        raise _no_questions(shapes, remarks)
+    lead = f"Without a questionnaire, {len(questions):,} questions were taken from the data."
+    questionnaire = Questionnaire(
+        tuple(questions), inferred=True, notes=(lead, *remarks.notes), warnings=remarks.warnings
+    )
+    return questionnaire, [{n: i for n, i in side.items() if n in questionnaire} for side in held]
+
+
+def drop_shared_columns(humans: Shape, theirs: Items, simulated: Shape, items: Items) -> None:
+    """In a table with both sides on one row, an unmapped column is only the people's own answer."""
+    first, second = humans.side, simulated.side
+    if not (isinstance(simulated, Wide) and first.same_rows_as(second)):
+        return
+    shared = [n for n, item in items.items() if n in theirs and item.column == theirs[n].column]
+    if len(shared) < len(items):  # a table compared with itself is left alone
+        for name in shared:
+            del items[name]
+        if shared:
+            second.remarks.note("left out what both sides would read from one column: {}.", *shared)
+
+
+def _candidates(shapes: Sequence[Shape], remarks: Remarks) -> list[str]:
+    first, *others = shapes
+    flagged = {name_key(name) for shape in shapes for name in _flagged(shape)}
+    names = [name for name in first.names() if name_key(name) not in flagged]
+    if not others:
+        return names
+    theirs = {
+        name_key(n): n for shape in others for n in shape.names() if name_key(n) not in flagged
+    }
+    own = set(map(name_key, names))
+    for shape in shapes:
+        _check_mapped_on_both(shape, own & theirs.keys() | flagged, shapes)
+    lonely = [name for name in names if name_key(name) not in theirs]
+    lonely += [name for key, name in theirs.items() if key not in own]
+    if lonely:
+        remarks.note("Left out as only one side has them: {}.", *lonely)
+    return [name for name in names if name_key(name) in theirs]
+
+
+def _flagged(shape: Shape) -> list[str]:
+    side = shape.side
+    by_flag = [name for name, column in side.names.items() if column in side.flagged_columns]
+    roles = [role for role in ("respondent", "simulator") if role in side.mapped]
+    return [*by_flag, *roles, *(side.attributes or ())]
+
+
+def _check_mapped_on_both(shape: Shape, known: Collection[str], shapes: Sequence[Shape]) -> None:
+    side = shape.side
+    for name, column in (side.source.columns or {}).items():
+        if name_key(name) not in known and name_key(name) not in ROLES:
+            other = shapes[0] if side.simulated else shapes[-1]
+            raise InputError(
+                f"{side.flag('column')} calls {column!r} {name!r}, but {other.side.file.source} "
+                f"has no {name!r}. Map it there too, with {other.side.flag('column')} {name}=COLUMN."
+            )
+
+
+def _reason(name: str, item: Item, missing: frozenset[str]) -> str | None:
+    if item.listed:
+        return None
+    by_name = reason_by_name(name, item.table.platform) if item.rows is None else None
+    return by_name or reason_by_values(item, missing)
+
+
+def _no_questions(shapes: Sequence[Shape], remarks: Remarks) -> InputError:
+    sources = listing(dict.fromkeys(shape.side.file.source for shape in shapes))
+    if not len(shapes[0].selection.table.frame):
+        return InputError(f"{shapes[0].side.file.source} has no rows. Export it with its answers.")
+    return InputError(
+        f"Found no {'shared ' * (len(shapes) > 1)}questions in {sources}. "
+        f"{' '.join(remarks.notes)} Give a --questionnaire, or name the questions with --column "
+        f"and --simulated-column NAME=COLUMN. {SHAPES_HINT}"
+    )

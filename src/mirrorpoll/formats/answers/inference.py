@@ -1,0 +1,237 @@
+"""A question's options, gathered from the answers and labels of one table or several."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from mirrorpoll.formats import limits
+from mirrorpoll.formats.answers.items import Item
+from mirrorpoll.formats.answers.remarks import Remarks
+from mirrorpoll.formats.answers.spellings import (
+    MAYBE_NULLS,
+    NULLS,
+    is_number,
+    says_no_answer,
+    says_not_asked,
+    suspicious_codes,
+    with_point,
+)
+from mirrorpoll.formats.answers.ticks import split_box
+from mirrorpoll.survey import InputError, Option, Question, as_code, listing, match_key
+
+_LONGEST_SCALE_LABELLED_AT_ITS_ENDS = 11
+
+
+@dataclass
+class _Values:
+    """What one table holds for a question."""
+
+    item: Item
+    labelled: dict[str, str] = field(default_factory=dict)  # code -> label
+    numbers: dict[str, int] = field(default_factory=dict)  # bare code -> its place in item.texts
+    words: dict[str, int] = field(default_factory=dict)  # match_key -> likewise
+    order: list[str] = field(default_factory=list)  # the match_keys of all three, as they came
+
+
+def infer_question(
+    name: str, items: Sequence[Item], missing: frozenset[str], remarks: Remarks
+) -> Question | None:
+    """The question that these cells answer, or None if they hold no answers. People come first."""
+    wording = next((item.wording for item in items if item.wording), "")
+    if box := _surveymonkey_box(name, items[0]):
+        return box
+    sides = [_values(item, missing) for item in items]
+    labelled = _joined_labels(sides)
+    numbers = {code for side in sides for code in side.numbers} - labelled.keys()
+    known = {match_key(spelling) for pair in labelled.items() for spelling in pair}
+    words = _words(sides, known)
+    nonresponse = _take_nonresponse(labelled, words, bool(numbers or labelled))
+    if numbers or labelled:
+        words = {key: text for key, text in words.items() if key not in MAYBE_NULLS}
+    _check_comparable(name, sides, words, labelled, remarks)
+
+    options = [Option(code, label) for code, label in labelled.items()]
+    options += [Option(code, code) for code in numbers | _between_ends(labelled, numbers)]
+    options += [Option(text, text) for text in words.values()]
+    if not options:
+        return None
+    ordered = all(is_number(option.code) for option in options)
+    options.sort(key=_natural_order)
+    if items[0].listed:
+        listed = {key: place for place, key in reversed(list(enumerate(sides[0].order)))}
+        options.sort(key=lambda option: listed.get(match_key(option.code), len(listed)))
+    _remark_on(name, options, nonresponse, labelled, remarks)
+    positions = tuple(float(option.code) for option in options) if ordered else None
+    return Question(
+        name,
+        wording or name,
+        tuple(options),
+        nonresponse=tuple(nonresponse),
+        ordered=ordered,
+        values=None if positions == tuple(range(1, len(options) + 1)) else positions,
+    )
+
+
+def _values(item: Item, missing: frozenset[str]) -> _Values:
+    values = _Values(item)
+    if len(item.texts) > 2 * limits.MAX_OPTIONS or len(item.labels) > 2 * limits.MAX_OPTIONS:
+        raise too_many_options(item)
+    # Labels that nobody chose are options too.
+    for place, cell in [*enumerate(item.texts), *((-1, code) for code in item.labels)]:
+        text = with_point(cell)
+        if match_key(text) in NULLS or item.is_among(text, missing):
+            continue
+        if item.declared_state(text) is not None:
+            continue
+        code, label = item.parts(text)
+        if label and says_not_asked(code, label):
+            continue
+        if label:
+            values.labelled.setdefault(code, label)
+        elif is_number(code):
+            values.numbers.setdefault(code, place)
+        else:
+            values.words.setdefault(match_key(text), place)
+        values.order.append(match_key(code))
+    if len(set(values.order)) > limits.MAX_OPTIONS:
+        raise too_many_options(item)
+    return values
+
+
+def too_many_options(item: Item) -> InputError:
+    return InputError(
+        f"{item.table.source}, column {item.column!r}: {item.name!r} has more than "
+        f"{limits.MAX_OPTIONS:,} different answers, which is the limit. Code them into fewer "
+        "options, or give a questionnaire without this question."
+    )
+
+
+def _joined_labels(sides: Sequence[_Values]) -> dict[str, str]:
+    """Every code's label. A label that two tables code differently keeps its first code."""
+    labelled: dict[str, str] = {}
+    for side in sides:
+        taken = set(map(match_key, labelled.values()))
+        for code, label in side.labelled.items():
+            if match_key(label) not in taken:
+                labelled.setdefault(code, label)
+    return labelled
+
+
+def _words(sides: Sequence[_Values], known: set[str]) -> dict[str, str]:
+    """Text answers that are no label of a code, each in its commonest spelling."""
+    words: dict[str, str] = {}
+    for side in sides:
+        item = side.item
+        for _, text in sorted(zip(-item.frequencies, item.texts, strict=True)):
+            if (key := match_key(text)) in side.words and key not in known:
+                words.setdefault(key, as_code(text))
+    return words
+
+
+def _take_nonresponse(labelled: dict[str, str], words: dict[str, str], coded: bool) -> list[Option]:
+    """Remove "Don't know" and its like from a numbered scale, on which it has no place."""
+    taken = [Option(code, label) for code, label in labelled.items() if says_no_answer(label)]
+    if coded:
+        taken += [Option(text, text) for text in words.values() if says_no_answer(text)]
+    for option in taken:
+        labelled.pop(option.code, None)
+        words.pop(match_key(option.code), None)
+    return sorted(taken, key=_natural_order)
+
+
+def _between_ends(labelled: dict[str, str], numbers: set[str]) -> set[str]:
+    """The unlabelled points of a scale that labels only its ends, or its ends and middle."""
+    points = sorted(int(code) for code in labelled if code.lstrip("-").isdecimal())
+    if not (2 <= len(points) <= 3 and points[-1] - points[0] < _LONGEST_SCALE_LABELLED_AT_ITS_ENDS):
+        return set()
+    between = {str(point) for point in range(points[0], points[-1])} - labelled.keys()
+    # 1 = Yes and 5 = No is no scale, so someone must have chosen a point between.
+    return between if between & numbers else set()
+
+
+def _check_comparable(
+    name: str,
+    sides: Sequence[_Values],
+    words: dict[str, str],
+    labelled: dict[str, str],
+    remarks: Remarks,
+) -> None:
+    """Stop labels on one side and codes on the other from counting as different options."""
+    first, *others = sides
+    for other in others:
+        for worded, coded in ((other, first), (first, other)):
+            loose = [key for key in worded.words if key in words]
+            only_codes = (coded.numbers or coded.labelled) and not coded.words.keys() & words.keys()
+            # People's 0, 1, 2, "3 or more" can stand beside a model's 0, 1, 2.
+            if loose and only_codes and not (worded is first and first.numbers):
+                codes = sorted({*coded.numbers, *coded.labelled}, key=lambda c: (len(c), c))
+                raise InputError(
+                    f"{worded.item.place(worded.words[loose[0]])}: {words[loose[0]][:80]!r} is "
+                    f"text, but {coded.item.table.source} has the codes {listing(codes)} for "
+                    f"{name!r}, and nothing says which of them it is. Give a --questionnaire that "
+                    "lists each code with its label or, if it means no answer, use --missing."
+                )
+        if unseen := [key for key in other.words if key in words and key not in first.words]:
+            remarks.warn(
+                "Simulated answers that no person gave count as options of their own: {}. If they "
+                "are other spellings or no answers, correct them or use --missing.",
+                f"{name} ({words[unseen[0]][:40]!r})",
+            )
+        elif _off_scale(first, other):
+            remarks.warn(
+                "Simulated codes lie outside the people's range in {}. Check that both sides use "
+                "the same codes, and declare those that mean no answer with --missing.",
+                name,
+            )
+        if any(
+            code in first.labelled and match_key(label) not in map(match_key, labelled.values())
+            for code, label in other.labelled.items()
+        ):
+            remarks.warn("The two sides label the same code differently in {}.", name)
+
+
+def _off_scale(people: _Values, other: _Values) -> bool:
+    known = [float(code) for code in (*people.numbers, *people.labelled) if is_number(code)]
+    return bool(known) and any(not min(known) <= float(c) <= max(known) for c in other.numbers)
+
+
+def _remark_on(
+    name: str,
+    options: Sequence[Option],
+    nonresponse: Sequence[Option],
+    labelled: dict[str, str],
+    remarks: Remarks,
+) -> None:
+    codes = [option.code for option in options]
+    numeric = sum(map(is_number, codes))
+    for code in suspicious_codes(codes):
+        if code not in labelled:
+            remarks.suspect(code, name)
+    if 0 < numeric < len(codes):
+        remarks.warn(
+            "Numbers are mixed with text, so all count as unordered options, in {}. If the text "
+            "means no answer, declare it with --missing.",
+            f"{name} ({next(code for code in codes if not is_number(code))[:40]!r})",
+        )
+    if any(match_key(code) in MAYBE_NULLS for code in codes):
+        remarks.warn("NA counts as an option of {}. If it is a blank, use --missing NA.", name)
+    if nonresponse:
+        remarks.note("Took {} as non-response.", *(repr(option.label) for option in nonresponse))
+    if not numeric:
+        remarks.note("Text answers count as unordered: {}.", name)
+    elif numeric == len(codes):
+        remarks.note("Numeric codes count as ordered: {}.", name)
+
+
+def _natural_order(option: Option) -> tuple[bool, float, str]:
+    numeric = is_number(option.code)
+    return not numeric, float(option.code) if numeric else 0, match_key(option.code)
+
+
+def _surveymonkey_box(name: str, item: Item) -> Question | None:
+    """SurveyMonkey writes a ticked box's own label into its column, and otherwise nothing."""
+    stem, choice = split_box(name)
+    ticks = {match_key(text) for text in item.texts if text}
+    if item.table.platform != "SurveyMonkey" or ticks != {match_key(choice)}:
+        return None
+    options = (Option("1", "Yes"), Option("0", "No"))
+    return Question(name, choice, options, stem, values=(1, 0), recode={"": "0", choice: "1"})

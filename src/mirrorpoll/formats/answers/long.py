@@ -1,0 +1,188 @@
+"""One row for each answer: respondent, question, answer."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from mirrorpoll.formats import limits
+from mirrorpoll.formats.answers.attributes import read_attribute, with_traits
+from mirrorpoll.formats.answers.design import Indices, combined, numbered, read_design, read_weights
+from mirrorpoll.formats.answers.items import Item
+from mirrorpoll.formats.answers.repeats import Telling, first_repeat
+from mirrorpoll.formats.answers.screening import RESPONDENT_NAMES, squeezed
+from mirrorpoll.formats.answers.shape import Decoded, Listed
+from mirrorpoll.formats.answers.side import SIMULATOR, Side, rows_of
+from mirrorpoll.formats.answers.statuses import ANSWERED, read_statuses, record_of, states_of
+from mirrorpoll.survey import NOT_ASKED, InputError, Questionnaire, Responses
+
+
+class Long(Listed):
+    def __init__(self, side: Side) -> None:
+        super().__init__(side)
+        self.answer = side.require("answer", "the answer")
+        self.question = side.require("question", "the question")
+        by_name = {squeezed(name): column for name, column in side.names.items()}
+        self.identifier = next((by_name[n] for n in RESPONDENT_NAMES if n in by_name), None)
+        status = side.column("status")
+        self.roles = [c for c in (self.identifier, self.question, self.answer) if c]
+        self.from_a_run = bool(status and side.column(SIMULATOR))
+        taken = [*self.roles, *filter(None, [side.column("reply")])]
+        self.attributes = side.attribute_columns(taken)
+        self.selection = side.select([*self.roles, status, *self.attributes.values()])
+
+        table = self.selection.table
+        cells = Item.of_column("answer", table, self.answer, holds_codes=self.from_a_run)
+        self.statuses = read_statuses(cells, status) if status else None
+        if self.statuses is not None:
+            # Whatever stands beside another status is not an answer.
+            codes = np.where(self.statuses == ANSWERED, cells.codes, np.intp(len(cells.texts)))
+            cells = replace(cells, texts=[*cells.texts, ""], codes=codes)
+            if side.attributes is None:
+                self.attributes = {n: c for n, c in self.attributes.items() if c != status}
+        names, self.questions = self.question_numbers(table)
+        self.split(cells, names, self.questions)
+
+    def responses(self, questionnaire: Questionnaire, decoded: Decoded) -> Responses:
+        side, table = self.side, self.selection.table
+        person = self._persons()
+        respondent, repeated = self._respondents(person[self.selection.kept])
+        first_rows = np.unique(respondent, return_index=True)[1]
+        limits.check_size(table.source, len(first_rows), len(questionnaire))
+
+        # The row that holds each respondent's answer to each question, or -1
+        rows = np.full((len(first_rows), len(questionnaire)), -1, dtype=np.int32)
+        answers = np.full(rows.shape, NOT_ASKED, dtype=np.int16)
+        for place, name in enumerate(questionnaire.ids):
+            item, read = decoded[name]
+            rows[respondent[item.rows], place] = item.rows
+            answers[respondent[item.rows], place] = read
+        run = None
+        if self.statuses is not None:
+            run = record_of(self.statuses, rows)
+            answers = states_of(run, answers)
+            self._warn_of_shares()
+
+        for role in side.design_columns.keys() - {"weight"}:
+            self._describing_rows(side.design_columns[role], respondent, required=True)
+        read_attributes = {
+            name: read_attribute(Item.of_column(name, rows_of(table, describing), column))
+            for name, column in self.attributes.items()
+            if (describing := self._describing_rows(column, respondent)) is not None
+        }
+        clustered = repeated or "strata" in side.design_columns
+        return Responses(
+            with_traits(questionnaire, {name: t for name, (_, t) in read_attributes.items()}),
+            answers,
+            pd.DataFrame(
+                {name: values for name, (values, _) in read_attributes.items()},
+                self._index(first_rows),
+            ),
+            weights=self._weights(rows, answers, respondent),
+            design=read_design(side, self.selection, first_rows, person if clustered else None),
+            linked=self.identifier is not None and not repeated,
+            run=run,
+        )
+
+    def _persons(self) -> Indices:
+        """Each row of the whole table, numbered by who answered."""
+        table, whole, kept = self.selection
+        if self.identifier is None:
+            self.side.remarks.warn(
+                "no column names the respondent, so each row counts as another one. If there is "
+                f"such a column, add {self.side.flag('column')} respondent=COLUMN."
+            )
+            return np.arange(len(whole.frame))
+        person = numbered(whole, self.identifier)
+        if len(blank := np.flatnonzero(person[kept] < 0)):
+            raise InputError(
+                f"{table.place(self.identifier, blank[0])}: the respondent is blank. Fill it in."
+            )
+        return person
+
+    def _respondents(self, person: Indices) -> tuple[Indices, bool]:
+        """Each row's respondent, and whether some persons became several by answering again."""
+        side, table = self.side, self.selection.table
+        answer_key = combined(person, self.questions)
+        if (pair := first_repeat(answer_key)) is None:
+            return combined(person), False
+        first, second = pair
+        found = (
+            f"rows {table.frame.index[first]} and {table.frame.index[second]} both hold the answer "
+            f"of respondent {table.frame[self.identifier].iloc[first]!r} to "
+            f"{table.frame[self.question].iloc[first]!r}."
+        )
+        telling = Telling(side, self.selection, answer_key, self.roles)
+        grouped = telling.column in map(side.column, side.attributes or ())
+        if side.design_columns.get("psu") != self.identifier:
+            if not side.simulated:
+                raise InputError(
+                    f"{table.source}: {found} {telling.cure} "
+                    f"If they are one person's repeated answers, add --psu {self.identifier}."
+                )
+            if telling.names_kinds and not grouped:
+                raise InputError(
+                    f"{table.source}: {found} {telling.cure} If they are different simulators, "
+                    f"add --simulated-column simulator={telling.column}."
+                )
+            side.remarks.warn(f"{found} One persona's answers count as a cluster. {telling.cure}")
+        if telling.column in table.frame.columns:
+            person = combined(person, numbered(table, telling.column))
+            answer_key = combined(person, self.questions)
+        turn = pd.Series(answer_key).groupby(answer_key).cumcount().to_numpy()
+        return combined(person, turn), True
+
+    def _describing_rows(
+        self, column: str, respondent: Indices, *, required: bool = False
+    ) -> Indices | None:
+        """For each respondent, a row that has their value, or None if they have several."""
+        table = self.selection.table
+        values = numbered(table, column)
+        filled = np.flatnonzero(values >= 0)[::-1]
+        rows = np.unique(respondent, return_index=True)[1]
+        rows[respondent[filled]] = filled
+        differing = filled[values[filled] != values[rows][respondent[filled]]]
+        if not len(differing):
+            return rows
+        if required or self.side.attributes is not None:
+            row, cells = differing[-1], table.frame[column]
+            earlier = rows[respondent[row]]
+            raise InputError(
+                f"{table.place(column, row)}: {cells.iloc[row]!r}, but the same respondent has "
+                f"{cells.iloc[earlier]!r} in row {cells.index[earlier]}. Give each respondent one "
+                "value, or different respondents different identifiers."
+            )
+        if column != self.side.design_columns.get("weight"):
+            self.side.remarks.note("left out {}, which varies within a respondent.", column)
+        return None
+
+    def _weights(
+        self, rows: NDArray[np.int32], answers: NDArray[np.int16], respondent: Indices
+    ) -> NDArray[np.float64] | None:
+        needed = np.zeros(len(respondent), dtype=bool)
+        needed[rows[answers != NOT_ASKED]] = True
+        if (weights := read_weights(self.side, self.selection.table, needed)) is None:
+            return None
+        own = np.zeros(len(rows))
+        np.maximum.at(own, respondent, weights)
+        if (weights == own[respondent])[needed].all():
+            return own
+        self.side.remarks.note("a respondent's weight differs from question to question.")
+        return np.where(rows >= 0, weights[rows], 0)
+
+    def _index(self, first_rows: Indices) -> pd.Index:
+        if self.identifier is not None:
+            ids = self.selection.table.frame[self.identifier].iloc[first_rows].astype(object)
+            if ids.is_unique:
+                return pd.Index(ids.to_numpy(), name="respondent")
+        return pd.RangeIndex(1, len(first_rows) + 1, name="respondent")
+
+    def _warn_of_shares(self) -> None:
+        data = self.side.source.data
+        if isinstance(data, str | Path) and Path(data).with_name("shares.csv").is_file():
+            self.side.remarks.warn(
+                "where the model gave shares, this file has only its likeliest answers. "
+                "Name the run's folder instead to compare the shares."
+            )

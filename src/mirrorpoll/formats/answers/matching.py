@@ -1,0 +1,198 @@
+"""Which of a question's choices each cell means."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mirrorpoll.formats.answers.items import Item
+from mirrorpoll.formats.answers.remarks import Remarks
+from mirrorpoll.formats.answers.spellings import (
+    MAYBE_NULLS,
+    NULLS,
+    says_not_asked,
+    split_label,
+    with_point,
+)
+from mirrorpoll.survey import NO_ANSWER, NOT_ASKED, InputError, Question, listing, match_key
+
+
+def keys(values: Iterable[object]) -> frozenset[str]:
+    return frozenset(map(match_key, values))
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What applies to every question of one table."""
+
+    flagged: frozenset[str]  # --missing, which overrules a question's options
+    general: frozenset[str]  # the questionnaire's `missing`, which they overrule
+    simulated: bool
+    remarks: Remarks
+
+
+def read_cells(question: Question, item: Item, rules: Rules) -> NDArray[np.int16]:
+    """Each cell as an index into the question's choices, NOT_ASKED or NO_ANSWER."""
+    return _Matcher(question, item, rules).lookup()[item.codes]
+
+
+class _Matcher:
+    def __init__(self, question: Question, item: Item, rules: Rules) -> None:
+        self.question, self.item, self.rules = question, item, rules
+        self.by_code = {match_key(c.code): place for place, c in enumerate(question.choices)}
+        self.by_label: dict[str, list[int]] = {}
+        for place, choice in enumerate(question.choices):
+            self.by_label.setdefault(match_key(choice.label), []).append(place)
+        recode = {} if rules.simulated else question.recode
+        self.recode = {match_key(old): match_key(new) for old, new in recode.items()}
+        self.own_missing = keys(question.missing)
+
+    def lookup(self) -> NDArray[np.int16]:
+        texts = self.item.texts
+        lookup = np.empty(len(texts), dtype=np.int16)
+        readings = {}
+        for place, text in enumerate(texts):
+            if (settled := self._settled(text)) is not None:
+                lookup[place] = settled
+            elif (reading := self._reading(text)) != (None, None):
+                readings[place] = reading
+            elif (state := self._no_choice(text)) is not None:
+                lookup[place] = state
+            else:
+                raise self._unknown(place)
+        for place, choice in self._resolved(readings).items():
+            lookup[place] = self._unless_missing(texts[place], choice)
+        return lookup
+
+    def _settled(self, text: str) -> int | None:
+        """The meaning of a cell that is blank, recoded or declared missing."""
+        if not text:
+            return NOT_ASKED
+        for spelling in (with_point(text), *self.item.parts(text)):
+            if spelling and (new := self.recode.get(match_key(spelling))) is not None:
+                return self._recoded(text, new)
+        state = self.item.declared_state(text)
+        if state is None and self.item.is_among(with_point(text), self.own_missing):
+            state = self.item.missing_state(text)
+        if state != NO_ANSWER:
+            return state
+        # "Don't know" may be missing to the file and offered by the questionnaire.
+        offered = [place for place in self._reading(text) if place is not None]
+        if offered and offered[-1] >= len(self.question.options):
+            return offered[-1]
+        if offered and not self.item.is_among(text, self.own_missing):
+            self.rules.remarks.warn(
+                "the file declares missing what the questionnaire lists as an option, so it is no "
+                "answer in {}. List it under `nonresponse`, or change the file's declaration.",
+                f"{self.question.id} ({text})",
+            )
+        return NO_ANSWER
+
+    def _recoded(self, text: str, new: str) -> int:
+        if (choice := self.by_code.get(new, self._labelled(new))) is not None:
+            return choice
+        if new in self.own_missing | self.rules.general | self.rules.flagged:
+            return NO_ANSWER
+        raise InputError(
+            f"Question {self.question.id!r} recodes {text!r} as {new!r}, which is neither one of "
+            "its options nor a missing code. Correct its `recode`."
+        )
+
+    def _reading(self, text: str) -> tuple[int | None, int | None]:
+        """The choice that a cell names by its code, and the one that it names by its label."""
+        key = match_key(text)
+        if key not in self.by_code and key not in self.by_label:
+            key = match_key(with_point(text))
+        code, label = self.item.parts(text)
+        if (code in self.item.labels) or not (key in self.by_code or key in self.by_label):
+            by_label = self._labelled(match_key(label)) if label and not self.recode else None
+            return self.by_code.get(match_key(code) if label else key), by_label
+        if self.item.holds_codes and key in self.by_code:
+            return self.by_code[key], None
+        if len(self.by_label.get(key, ())) > 1 and key not in self.by_code:
+            raise InputError(
+                f"{self.item.place(self.item.texts.index(text))}: several options have the label "
+                f"{text!r}. Give each its own, or use codes in the data."
+            )
+        return self.by_code.get(key), self._labelled(key)
+
+    def _labelled(self, key: str) -> int | None:
+        places = self.by_label.get(key, [])
+        return places[0] if len(places) == 1 else None
+
+    def _no_choice(self, text: str) -> int | None:
+        code, label = self.item.parts(text)
+        if self.item.is_among(with_point(text), self.rules.flagged | self.rules.general):
+            return NOT_ASKED if match_key(text) in _BLANKS else self.item.missing_state(text)
+        if match_key(text) in _BLANKS:
+            self.rules.remarks.note("read {} as a blank cell.", repr(text))
+            return NOT_ASKED
+        return NOT_ASKED if label and says_not_asked(code, label) else None
+
+    def _resolved(self, readings: dict[int, tuple[int | None, int | None]]) -> dict[int, int]:
+        """One choice for each text. Where code and label disagree, the whole column decides."""
+        as_codes = {place: code for place, (code, _) in readings.items() if code is not None}
+        as_labels = {place: label for place, (_, label) in readings.items() if label is not None}
+        clashes = [place for place, code in as_codes.items() if as_labels.get(place, code) != code]
+        if not clashes:
+            return as_codes | as_labels
+        # Non-response, such as "Don't know" among numbers, says nothing about the scale.
+        on_scale = {p for p, c in (as_codes | as_labels).items() if c < len(self.question.options)}
+        all_codes, all_labels = on_scale <= as_codes.keys(), on_scale <= as_labels.keys()
+        if self.item.labels or split_label(self.item.texts[clashes[0]]):
+            if all_labels:
+                self.rules.remarks.warn(
+                    "the file gives its labels other codes than the questionnaire does in {}. "
+                    "Answers were matched by label.",
+                    self.question.id,
+                )
+                return as_codes | as_labels
+        elif all_codes != all_labels:
+            return as_labels | as_codes if all_codes else as_codes | as_labels
+        place = clashes[0]
+        by_code, by_label = (self.question.choices[found[place]] for found in (as_codes, as_labels))
+        raise InputError(
+            f"{self.item.place(place)}: {self.item.texts[place]!r} is ambiguous. Its code is that "
+            f"of the option labelled {by_code.label!r}, and its label that of the option with the "
+            f"code {by_label.code}. Write the options as {{code: label}} with the data's codes, "
+            "or give the question a `recode`."
+        )
+
+    def _unless_missing(self, text: str, choice: int) -> int:
+        if choice >= len(self.question.options):
+            return choice
+        option, name = self.question.options[choice], self.question.id
+        if self.item.is_among(text, self.rules.flagged) or self.rules.flagged & keys(
+            (option.code, option.label)
+        ):
+            self.rules.remarks.warn(
+                "--missing names an option, whose answers are left out of {}. If it is an answer "
+                "there, give the other questions a `missing` of their own instead.",
+                f"{name} ({option.code})",
+            )
+            return NO_ANSWER
+        if match_key(text) in self.rules.general:
+            self.rules.remarks.warn(
+                "one of the questionnaire's missing codes is an option, and counts as an answer, "
+                "in {}. If it is none, list it under that question's own `missing`.",
+                f"{name} ({text})",
+            )
+        return choice
+
+    def _unknown(self, place: int) -> InputError:
+        text, times = self.item.texts[place], int(self.item.frequencies[place])
+        choices = (
+            choice.code if choice.code == choice.label else f"{choice.code}: {choice.label[:40]}"
+            for choice in self.question.choices
+        )
+        label = self.item.labels.get(self.item.parts(text)[0])
+        return InputError(
+            f"{self.item.place(place)}: {text[:80]!r}{f' ({label})' if label else ''} is neither "
+            f"an option of {self.question.id!r} ({listing(choices, 12)}) nor a missing code"
+            f"{f', and occurs {times:,} times' if times > 1 else ''}. Correct it, add it to the "
+            "options or, if it means no answer, declare it with --missing or under `missing`."
+        )
+
+
+_BLANKS = NULLS | MAYBE_NULLS

@@ -1,0 +1,61 @@
+"""Tables in which one respondent seems to answer more than once."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from mirrorpoll.formats.answers.design import Indices, combined, numbered
+from mirrorpoll.formats.answers.side import Selection, Side, rows_of
+from mirrorpoll.formats.answers.spellings import is_number
+from mirrorpoll.survey import listing
+
+_MOST_COLUMNS_SEARCHED = 40
+_MOST_KINDS = 50
+
+
+def first_repeat(keys: Indices) -> tuple[int, int] | None:
+    """The first two rows with the same key. Negative keys are blanks and never repeat."""
+    again = pd.Series(keys).duplicated().to_numpy() & (keys >= 0)
+    if not again.any():
+        return None
+    second = int(np.argmax(again))
+    return int(np.argmax(keys == keys[second])), second
+
+
+class Telling:
+    """A column, such as a wave or a model's name, that tells repeated rows apart."""
+
+    def __init__(
+        self, side: Side, selection: Selection, keys: Indices, used: Iterable[str]
+    ) -> None:
+        self.side, self.column, self.values = side, "", [""]
+        taken = {*used, *side.flagged_columns}
+        others = [column for column in side.file.names if column not in taken]
+        table = rows_of(side.file.load(others[:_MOST_COLUMNS_SEARCHED]), selection.kept)
+        distinct = len(np.unique(keys))
+        best = (0, 0, 0)
+        for column in table.frame.columns:
+            values = table.cells(column)[0]
+            if len(values) <= _MOST_KINDS:
+                gain = int(combined(keys, numbered(table, column)).max()) + 1 - distinct
+                # It must cut the table into parts that each hold a respondent once.
+                parts = np.unique(keys, return_counts=True)[1].max()
+                score = (not all(map(is_number, values)), gain, -len(values))
+                if gain and len(values) <= 2 * parts and score > best:
+                    best, self.column, self.values = score, column, values
+
+    @property
+    def names_kinds(self) -> bool:
+        """Whether its values are names, such as models, rather than numbered repetitions."""
+        return bool(self.column) and not all(map(is_number, self.values))
+
+    @property
+    def cure(self) -> str:
+        flag = self.side.flag("where")
+        if not self.column:
+            return f"Remove the repeats, or keep one set of rows with {flag} COLUMN=VALUE."
+        return (
+            f"The column {self.column!r} tells them apart ({listing(self.values, 4)}): keep one "
+            f"kind with {flag} {self.column}={self.values[0]}."
+        )

@@ -1,0 +1,90 @@
+"""What the three shapes of table have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from mirrorpoll.formats.answers.design import Indices
+from mirrorpoll.formats.answers.items import Item
+from mirrorpoll.formats.answers.side import Selection, Side
+from mirrorpoll.formats.tables import Table
+from mirrorpoll.formats.tables.table import name_key
+from mirrorpoll.survey import InputError, Questionnaire, Responses, suggestion
+
+ROLES = ("respondent", "question", "answer", "status", "simulator")
+ROLES += ("option", "count", "share", "n", "attribute", "group", "text")
+
+# For each question's id: its cells, and what each cell means
+Decoded = Mapping[str, tuple[Item, NDArray[np.int16]]]
+
+
+class Shape(ABC):
+    """A table that offers questions by name."""
+
+    selection: Selection  # there once `items` has been called
+
+    def __init__(self, side: Side) -> None:
+        self.side = side
+
+    @abstractmethod
+    def names(self) -> list[str]:
+        """What could be questions."""
+
+    @abstractmethod
+    def items(self, names: Iterable[str]) -> dict[str, Item]:
+        """The cells of these questions, for those that the table has."""
+
+    @abstractmethod
+    def responses(self, questionnaire: Questionnaire, decoded: Decoded) -> Responses:
+        """The answers, with whatever else the table says about who gave them."""
+
+
+class Listed(Shape):
+    """A table in which one column names each row's question."""
+
+    by_name: dict[str, Item]
+
+    def names(self) -> list[str]:
+        return [item.name for item in self.by_name.values()]
+
+    def items(self, names: Iterable[str]) -> dict[str, Item]:
+        found = {name: self.by_name.get(name_key(name)) for name in names}
+        return {name: item for name, item in found.items() if item}
+
+    def question_numbers(self, table: Table) -> tuple[list[str], Indices]:
+        """The questions in order of appearance, under their mapped names, and each row's."""
+        column = self.side.require("question", "the question")
+        texts, codes = table.cells(column)
+        if "" in texts:
+            row = int(np.argmax(codes == texts.index("")))
+            raise InputError(f"{table.place(column, row)}: the question is blank. Fill it in.")
+        merged = pd.factorize(np.array([name_key(text) for text in texts], dtype=object))[0]
+        numbers = pd.factorize(merged[codes])[0]
+        names = [texts[code] for code in codes[np.unique(numbers, return_index=True)[1]]]
+        renamed = {}
+        for name, to in (self.side.source.columns or {}).items():
+            if name_key(to) in map(name_key, names) and name_key(name) not in ROLES:
+                renamed[name_key(to)] = name
+            elif not self.side.file.find(to):
+                raise InputError(
+                    f"{table.source} has no column or question {to!r} for {name!r}. "
+                    + suggestion(to, [*self.side.file.names, *names])
+                )
+        return [renamed.get(name_key(name), name) for name in names], numbers
+
+    def split(self, cells: Item, names: list[str], numbers: Indices) -> None:
+        """Deal one column's cells out to the questions."""
+        order = np.argsort(numbers, kind="stable")
+        ends = np.cumsum(np.bincount(numbers, minlength=len(names)))
+        self.by_name = {}
+        for name, rows in zip(names, np.split(order, ends), strict=False):
+            codes, used = pd.factorize(cells.codes[rows])
+            texts = [cells.texts[code] for code in used]
+            # A question that is mapped to a name takes the place of one that has it.
+            if name_key(name) not in self.by_name or name in (self.side.source.columns or {}):
+                own = replace(cells, name=name, texts=texts, codes=codes, rows=rows, wording="")
+                self.by_name[name_key(name)] = own

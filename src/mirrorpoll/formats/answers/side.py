@@ -1,0 +1,176 @@
+"""One source of answers: its file, the names that flags give its columns, and its rows."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from mirrorpoll.formats.answers.filters import matching_rows
+from mirrorpoll.formats.answers.layouts import Opened, open_answers
+from mirrorpoll.formats.answers.remarks import Remarks
+from mirrorpoll.formats.tables import Table, TableFile
+from mirrorpoll.formats.tables.table import name_key
+from mirrorpoll.survey import InputError, Questionnaire, Responses, listing
+from mirrorpoll.survey.groups import CROSS
+
+SIMULATOR = "simulator"
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """Where answers are, and how to read them."""
+
+    data: str | PathLike[str] | pd.DataFrame | Responses
+    weight: str | None = None
+    strata: str | None = None
+    psu: str | None = None
+    where: Mapping[str, object] | None = None  # column -> a code or label, or several
+    columns: Mapping[str, str] | None = None  # a question, trait or role -> its column
+
+
+class Selection(NamedTuple):
+    """The rows that pass the filters, beside the whole table, of which they are a domain."""
+
+    table: Table
+    whole: Table
+    kept: NDArray[np.intp]
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    source: Source
+    opened: Opened
+    questionnaire: Questionnaire | None
+    simulated: bool
+    attributes: Sequence[str] | None  # None: every column that is not a question
+    # The last table loaded, which the simulators of one file share
+    _loaded: list[Table] = field(default_factory=list)
+
+    @property
+    def file(self) -> TableFile:
+        return self.opened.file
+
+    @cached_property
+    def remarks(self) -> Remarks:
+        return Remarks(self.file.source)
+
+    @cached_property
+    def mapped(self) -> dict[str, str]:
+        """What each mapped name stands for, by `name_key`."""
+        return {name_key(name): str(to) for name, to in (self.source.columns or {}).items()}
+
+    def flag(self, name: str) -> str:
+        return f"--simulated-{name}" if self.simulated else f"--{name}"
+
+    def column(self, name: str) -> str | None:
+        """The file's column for a name, mapped or not."""
+        return self.file.find(self.mapped.get(name_key(name), name))
+
+    def require(self, name: str, purpose: str) -> str:
+        return self.file.require(self.mapped.get(name_key(name), name), purpose)
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        """Each column under the name that it goes by: the mapped one, or else its own."""
+        given = self.source.columns or {}
+        renamed: dict[str, list[str]] = {}
+        for name, to in given.items():
+            renamed.setdefault(self.file.find(str(to)) or "", []).append(name)
+        return {
+            name: column
+            for column in self.file.names
+            for name in renamed.get(column, [] if name_key(column) in self.mapped else [column])
+        }
+
+    @cached_property
+    def design_columns(self) -> dict[str, str]:
+        source = self.source
+        named = {"weight": source.weight or self.opened.weight, "strata": source.strata}
+        named["psu"] = source.psu
+        return {role: self.require(name, f"`{role}`") for role, name in named.items() if name}
+
+    @cached_property
+    def filters(self) -> list[tuple[str, str, object]]:
+        """Each filter's name, column and wanted values."""
+        where = self.source.where or {}
+        return [(n, self.require(n, self.flag("where")), wanted) for n, wanted in where.items()]
+
+    @property
+    def flagged_columns(self) -> set[str]:
+        return {*self.design_columns.values(), *(column for _, column, _ in self.filters)}
+
+    def attribute_columns(self, taken: Iterable[str]) -> dict[str, str]:
+        """The attributes' columns by name: those asked for, or else all that are not `taken`."""
+        if self.attributes is None:
+            used = set(taken)
+            return {name: column for name, column in self.names.items() if column not in used}
+        spelled = {name_key(name): name for name in self.names}
+        found = {spelled.get(name_key(name), name): self.column(name) for name in self.attributes}
+        return {name: column for name, column in found.items() if column}
+
+    def select(self, columns: Iterable[str | None]) -> Selection:
+        """Load these columns and those that flags name, and filter the rows."""
+        needed = {c for c in (*columns, *self.flagged_columns, self.column(SIMULATOR)) if c}
+        if not self._loaded or not needed <= set(self._loaded[0].frame.columns):
+            self._loaded[:] = [self.opened.declare(self.file.load(needed))]
+        whole = self._loaded[0]
+        keep = np.ones(len(whole.frame), dtype=bool)
+        for name, column, wanted in self.filters:
+            keep &= matching_rows(whole, name, column, wanted, self.questionnaire)
+        if self.filters and not keep.any():
+            raise InputError(
+                f"{whole.source}: no row passes the filters on "
+                f"{listing(name for name, _, _ in self.filters)} together. Loosen one."
+            )
+        kept = np.flatnonzero(keep)
+        return Selection(whole if keep.all() else rows_of(whole, kept), whole, kept)
+
+    def simulators(self, table: Table) -> list[str]:
+        """The names in the `simulator` column, if there is one."""
+        column = self.column(SIMULATOR)
+        return [] if column is None else table.cells(column)[0]
+
+    def only(self, simulator: str) -> "Side":
+        where = {**(self.source.where or {}), SIMULATOR: simulator}
+        return replace(self, source=replace(self.source, where=where))
+
+    def same_rows_as(self, other: "Side") -> bool:
+        own, theirs = self.source.data, other.source.data
+        if isinstance(own, str | PathLike) and isinstance(theirs, str | PathLike):
+            same = Path(own).resolve() == Path(theirs).resolve()
+        else:
+            same = own is theirs
+        # Without filters on one side, its rows include the other's.
+        return same and (not self.filters or not other.filters or self.filters == other.filters)
+
+
+def open_side(
+    source: Source,
+    questionnaire: Questionnaire | None,
+    attributes: Sequence[str] | None,
+    encoding: str | None,
+    *,
+    simulated: bool,
+) -> Side:
+    assert not isinstance(source.data, Responses)
+    opened = open_answers(source.data, encoding)
+    if questionnaire is None:
+        questionnaire = opened.questionnaire
+    if attributes is not None:
+        # `sex:party` crosses two columns, unless it is a column's own name.
+        attributes = [
+            part.strip()
+            for name in attributes
+            for part in ([name] if opened.file.find(name) else name.split(CROSS))
+        ]
+    return Side(source, opened, questionnaire, simulated or opened.simulated, attributes)
+
+
+def rows_of(table: Table, positions: NDArray[np.intp]) -> Table:
+    return replace(table, frame=table.frame.iloc[positions])

@@ -1,0 +1,102 @@
+"""Reading the people and their simulators together, against one questionnaire."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from mirrorpoll.formats.answers.decoding import decode, find_items, shape_of
+from mirrorpoll.formats.answers.guessing import drop_shared_columns, guess_questionnaire
+from mirrorpoll.formats.answers.reading import check_attributes, missing_codes, with_guesses
+from mirrorpoll.formats.answers.shape import Shape
+from mirrorpoll.formats.answers.side import SIMULATOR, Side, Source, open_side
+from mirrorpoll.survey import InputError, Questionnaire, Responses
+
+
+def read_sides(
+    humans: Source,
+    simulated: Mapping[str, Source],
+    questionnaire: Questionnaire | None = None,
+    *,
+    by: Sequence[str] = (),
+    missing: Sequence[object] = (),
+    encoding: str | None = None,
+) -> tuple[Responses, dict[str, Responses]]:
+    """Both sides, with only the columns that the questions, the flags and `by` need.
+
+    Without a questionnaire, that of a run or a folder serves; failing that, one is inferred from
+    all sides. A table with a `simulator` column gives one simulator for each name in it.
+    """
+    codes = missing_codes(missing)
+    ready = {n: r for n, source in simulated.items() if (r := _ready(source, n)) is not None}
+    people = _ready(humans, "the humans")
+    if questionnaire is None and (runs := [r for r in (people, *ready.values()) if r is not None]):
+        questionnaire = _joined([run.questionnaire for run in runs])
+
+    first = None
+    if people is None:
+        first = shape_of(open_side(humans, questionnaire, by, encoding, simulated=False))
+        questionnaire = first.side.questionnaire
+    simulators: dict[str, Shape | Responses] = {}
+    for name, source in simulated.items():
+        if name in ready:
+            parts: Mapping[str, Shape | Responses] = {name: ready[name]}
+        else:
+            side = open_side(source, questionnaire, by, encoding, simulated=True)
+            parts = _by_simulator(name, side, alone=len(simulated) == 1)
+        if twice := parts.keys() & simulators.keys():
+            raise InputError(f"Two simulators are called {twice.pop()!r}. Name each as NAME=PATH.")
+        simulators |= parts
+
+    shapes = [shape for shape in (first, *simulators.values()) if isinstance(shape, Shape)]
+    read = dict(zip(shapes, _read_together(shapes, questionnaire, codes), strict=True))
+    if first is not None:
+        people = read[first]
+        check_attributes(first, people)
+    assert people is not None
+    return people, {n: read[s] if isinstance(s, Shape) else s for n, s in simulators.items()}
+
+
+def _read_together(
+    shapes: Sequence[Shape], questionnaire: Questionnaire | None, missing: Sequence[str]
+) -> list[Responses]:
+    if questionnaire is None:
+        guessed, held = guess_questionnaire(shapes, missing, drop_constants=True)
+        bare = replace(guessed, notes=(), warnings=())
+        others = [decode(s, bare, i, missing) for s, i in zip(shapes[1:], held[1:], strict=True)]
+        return [with_guesses(decode(shapes[0], guessed, held[0], missing)), *others]
+    held = [find_items(shape, questionnaire) for shape in shapes]
+    if shapes and not shapes[0].side.simulated:
+        for shape, items in zip(shapes[1:], held[1:], strict=True):
+            drop_shared_columns(shapes[0], held[0], shape, items)
+    return [decode(s, questionnaire, i, missing) for s, i in zip(shapes, held, strict=True)]
+
+
+def _ready(source: Source, name: str) -> Responses | None:
+    if not isinstance(source.data, Responses):
+        return None
+    if any((source.weight, source.strata, source.psu, source.where, source.columns)):
+        raise InputError(
+            f"The answers of {name} come from a run, which has no columns to weight, filter or "
+            "map. Leave those flags out, or name the run's answers.csv."
+        )
+    return source.data
+
+
+def _joined(questionnaires: Sequence[Questionnaire]) -> Questionnaire:
+    """The first questionnaire, with any questions that only later ones ask."""
+    questions = {}
+    for questionnaire in questionnaires:
+        questions |= {q.id: q for q in questionnaire if q.id not in questions}
+    return replace(questionnaires[0], questions=tuple(questions.values()))
+
+
+def _by_simulator(name: str, side: Side, *, alone: bool) -> dict[str, Shape]:
+    shape = shape_of(side)
+    if side.column(SIMULATOR) is None:
+        return {name: shape}
+    shape.items(())
+    names = side.simulators(shape.selection.table)
+    if len(names) < 2:
+        return {name: shape}
+    if "" in names:
+        raise InputError(f"{side.file.source}: some rows have a blank `{SIMULATOR}`. Fill it in.")
+    return {own if alone else f"{name}:{own}": shape_of(side.only(own)) for own in names}

@@ -1,0 +1,87 @@
+"""How survey files spell blanks, missing codes and codes with their labels."""
+
+import re
+from collections.abc import Collection
+
+from mirrorpoll.survey import as_code, as_number, match_key
+
+# What programs write for an empty cell
+NULLS = frozenset({"", ".", "nan", "<na>", "null", "#n/a", "#null!", "\\n"})
+# R's blank, which may also be an option or a region
+MAYBE_NULLS = frozenset({"na", "n/a"})
+
+_TAG = re.compile(r"\.[a-z]", re.IGNORECASE)
+_TAGS_NOT_ASKED = {".i", ".x", ".y"}  # as the General Social Survey uses them
+_CODE = r"(?P<code>[-−]?\d{1,9}(?:\.0+)?|\.[a-z])"
+_LABEL = r"(?P<label>[^\s\d].*)"
+_CODE_WITH_LABEL = [
+    re.compile(rf"{_CODE}(?: ?[:=)] ?|\. | [-–] ){_LABEL}"),
+    re.compile(rf"{_CODE} ?[:=] (?P<label>.+)"),
+    re.compile(rf"[(\[]{_CODE}[)\]] ?(?P<label>.+)"),
+    re.compile(rf"(?P<label>.+) [(\[]{_CODE}[)\]]"),
+]
+_DECIMAL_COMMA = re.compile(r"[-+−]?\d+,(?:\d{1,2}|\d{4,}|000)")
+_NOT_ASKED = re.compile(
+    r"iap\b|inap(plicable|p?\b)|not (applicable|asked|available in|in universe)"
+    r"|(legitimate|valid) skip|nicht (erhoben|gefragt)|trifft nicht zu: filter"
+)
+_NO_ANSWER = re.compile(
+    r"(don'?t|do not) know|(refused|refusal|dk|no answer|not answered|no response|missing)$"
+    r"|(refused|dk|no answer|missing) ?[/;,:(]|prefer not to|(can'?t|cannot) choose"
+    r"|skipped( on web)?$|weiß nicht|weiss nicht|keine angabe|verweigert|nevím|bez odpovědi"
+)
+_HIGH_MISSING = re.compile(r"9*[6-9]|7{2,}|8{2,}|6{2,}")
+
+
+def split_label(text: str) -> tuple[str, str] | None:
+    """The code and the label in `2: Agree`, `2. Agree`, `(2) Agree` or `Agree (2)`."""
+    if len(text) <= 500:
+        spaced = " ".join(text.split())
+        for pattern in _CODE_WITH_LABEL:
+            if match := pattern.fullmatch(spaced):
+                return as_code(match["code"]), match["label"]
+    return None
+
+
+def with_point(text: str) -> str:
+    """`2,0` as `2.0`. Anything else stays as it is."""
+    return text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text
+
+
+def is_number(text: str) -> bool:
+    return as_number(as_code(text)) is not None
+
+
+def is_tag(code: str) -> bool:
+    """Whether this is one of Stata's missing values, `.a` to `.z`."""
+    return _TAG.fullmatch(code) is not None
+
+
+def says_not_asked(code: str, label: str = "") -> bool:
+    """Whether a missing code means that the question was never put."""
+    if not label and is_tag(code):
+        return code.lower() in _TAGS_NOT_ASKED
+    return _NOT_ASKED.match(_bare(label or code)) is not None
+
+
+def says_no_answer(label: str) -> bool:
+    return _NO_ANSWER.match(_bare(label)) is not None
+
+
+def _bare(label: str) -> str:
+    return match_key((split_label(label) or ("", label))[1]).replace("´", "'")
+
+
+def suspicious_codes(codes: Collection[str]) -> list[str]:
+    """Codes that look like missing ones: negative, or 8, 9, 99 and so on beyond a gap."""
+    numbers = sorted((n, code) for code in codes if (n := as_number(code)) is not None)
+    values = [number for number, _ in numbers]
+    bipolar = 0 in values and values[0] == -values[-1] and values[0] > -9
+    found = [code for number, code in numbers if number < 0 and not bipolar]
+    start = len(numbers)
+    while start > 1 and _HIGH_MISSING.fullmatch(numbers[start - 1][1]):
+        start -= 1
+    for place in range(start, len(numbers)):
+        if values[place] - values[place - 1] > 2:
+            return found + [code for _, code in numbers[place:]]
+    return found
