@@ -1,0 +1,124 @@
+"""Calls to a backend, on threads. Their replies come back through one queue."""
+
+import math
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from queue import Empty, SimpleQueue
+from typing import Generic, TypeVar
+
+from mirrorpoll.backends import Backend, Reply, Request, Stop
+from mirrorpoll.simulation.conditions import Prices
+
+Ticket = TypeVar("Ticket")
+
+_SECONDS_TO_WIND_DOWN = 10
+
+
+class Budget:
+    """What a run has spent, over all its conditions and resumes."""
+
+    def __init__(self, limit: float | None, spent: float | None) -> None:
+        self.limit = limit
+        self.spent = spent  # None without prices
+        self._lock = threading.Lock()
+
+    @property
+    def exhausted(self) -> bool:
+        return self.limit is not None and (self.spent or 0) >= self.limit
+
+    def charge(self, cost: float) -> None:
+        with self._lock:
+            self.spent = (self.spent or 0) + cost
+
+
+class Dispatcher(Generic[Ticket]):
+    """Runs up to `info.concurrency` calls at once. A thread that is free takes the next."""
+
+    def __init__(self, backend: Backend, budget: Budget, prices: Prices | None) -> None:
+        self.open_calls = 0  # submitted, and not yet seen to end
+        self.error: BaseException | None = None
+        self._backend = backend
+        self._budget = budget
+        self._prices = prices
+        self._most_threads = max(1, backend.info.concurrency)
+        self._stopping = False
+        self._threads: list[threading.Thread] = []
+        self._calls: SimpleQueue[Sequence[tuple[Ticket, Request]] | None] = SimpleQueue()
+        self._arrived: SimpleQueue[tuple[Ticket, Reply] | None] = (
+            SimpleQueue()
+        )  # None: a call ended
+
+    def submit(self, batch: Sequence[tuple[Ticket, Request]]) -> None:
+        self.open_calls += 1
+        self._calls.put(batch)
+        if len(self._threads) < min(self._most_threads, self.open_calls):
+            # A daemon, so that a backend that hangs cannot keep the process alive
+            self._threads.append(threading.Thread(target=self._work, daemon=True))
+            self._threads[-1].start()
+
+    def collect(self, timeout: float) -> list[tuple[Ticket, Reply]]:
+        """The replies that have arrived, after waiting up to `timeout` seconds for any news."""
+        try:
+            events = [self._arrived.get(timeout=timeout)]
+        except Empty:
+            return []
+        events += [self._arrived.get() for _ in range(self._arrived.qsize())]
+        replies = [event for event in events if event is not None]
+        self.open_calls -= len(events) - len(replies)
+        return replies
+
+    def stop(self) -> None:
+        """Start no further call. Calls in flight end at their next reply."""
+        self._stopping = True
+
+    def close(self, cancel: Callable[[], None] | None) -> None:
+        """End the threads. `cancel` makes the backend give up the calls still in flight."""
+        self.stop()
+        for _ in self._threads:
+            self._calls.put(None)
+        if self.open_calls and cancel:
+            cancel()
+            # Python can crash on exit while a thread is inside a model's native code.
+            for thread in self._threads:
+                thread.join(_SECONDS_TO_WIND_DOWN / len(self._threads))
+
+    def _work(self) -> None:
+        while (batch := self._calls.get()) is not None:
+            try:
+                if not (self._stopping or self._budget.exhausted):
+                    self._call(batch)
+            except BaseException as error:  # raised again on the calling thread
+                self.error = self.error or error
+                self.stop()
+            self._arrived.put(None)
+
+    def _call(self, batch: Sequence[tuple[Ticket, Request]]) -> None:
+        unanswered = dict(enumerate(batch))
+        for index, reply in self._backend.respond([request for _, request in batch]):
+            if index in unanswered:
+                ticket, request = unanswered.pop(index)
+                if self._prices:
+                    cost = self._prices.cost(reply.prompt_tokens, reply.completion_tokens)
+                    self._budget.charge(cost)
+                self._arrived.put((ticket, _checked(request, reply)))
+            if self._stopping:
+                return
+        for ticket, _ in unanswered.values():
+            self._arrived.put((ticket, Reply(stop=Stop.FAILED, detail="The backend gave no reply")))
+
+
+def _checked(request: Request, reply: Reply) -> Reply:
+    """A reply that can be stored and read, or else a failed call."""
+    for part in ("text", "reasoning", "detail"):
+        text: str = getattr(reply, part)
+        # Half a surrogate pair, which JSON allows, cannot be written as UTF-8.
+        if not text.isascii():
+            reply = replace(reply, **{part: text.encode(errors="replace").decode()})  # type: ignore[arg-type]
+    if not request.continuations or (reply.probabilities is None and reply.stop != Stop.DONE):
+        return reply if reply.probabilities is None else replace(reply, probabilities=None)
+    given = () if reply.probabilities is None else tuple(map(float, reply.probabilities))
+    if len(given) != len(request.continuations) or not all(0 <= p < math.inf for p in given):
+        detail = f"Expected {len(request.continuations)} probabilities, but got {list(given)}"
+        return replace(reply, stop=Stop.FAILED, probabilities=None, detail=detail)
+    return reply if type(reply.probabilities) is tuple else replace(reply, probabilities=given)

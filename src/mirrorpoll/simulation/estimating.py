@@ -1,0 +1,175 @@
+"""What a condition would still take, counted without a call."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from math import ceil
+
+from mirrorpoll.backends import Message
+from mirrorpoll.simulation.interview import Script
+from mirrorpoll.simulation.models import TokenCounter, token_counter
+from mirrorpoll.simulation.personas import Persona, Respondent
+from mirrorpoll.simulation.preparing import Prepared
+from mirrorpoll.simulation.store import Ledger
+from mirrorpoll.survey import Status
+
+_BYTES_PER_TOKEN = 4
+_TOKENS_PER_TURN = 4  # the marks that a chat template puts around a message
+_TOKENS_PER_LABEL = 4
+_TOKENS_PER_SHARE = 7
+_PROFILE = "[the profile that the model writes]"
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """One condition's remaining work, if every first reply is readable and no question skipped."""
+
+    name: str
+    prompt: tuple[Message, ...]  # the first one, with the cue as the assistant's opening words
+    respondents: int
+    answers: int
+    stored: int  # of those answers, how many the run already has
+    calls: int
+    prompt_tokens: int
+    completion_tokens: int
+    cost: float | None  # None without prices
+    tokenized: bool  # whether the model's own tokenizer counted the prompts
+
+
+def estimate(prepared: Prepared, ledger: Ledger | None) -> Estimate:
+    condition = prepared.condition
+    probabilities = condition.reads_probabilities(condition.model.expected_info())
+    script = Script(condition, prepared.wording, probabilities)
+    counter = token_counter(condition.model)
+    forecast = _Forecast(script, counter, prepared.population.spec.max_tokens)
+    respondents = list(prepared.respondents())
+    progress = list(_progress(respondents, ledger, len(script.wording.items)))
+    # What is stored comes first, since it answers equal prompts of others.
+    for paid in (True, False):
+        for (respondent, opening), (settled, described) in zip(respondents, progress, strict=True):
+            forecast.add(respondent, opening, settled, described=described, paid=paid)
+    prices = condition.model.prices
+    return Estimate(
+        name=condition.name,
+        prompt=_first_prompt(script, *respondents[0]),
+        respondents=len(respondents),
+        answers=len(respondents) * len(script.wording.items),
+        stored=sum(len(settled) for settled, _ in progress),
+        calls=forecast.calls,
+        prompt_tokens=forecast.prompt_tokens,
+        completion_tokens=forecast.completion_tokens,
+        cost=prices and prices.cost(forecast.prompt_tokens, forecast.completion_tokens),
+        tokenized=counter is not None,
+    )
+
+
+def _progress(
+    respondents: Sequence[tuple[Respondent, str]], ledger: Ledger | None, questions: int
+) -> Iterator[tuple[frozenset[int], bool]]:
+    """For each respondent, the questions that have a reply and whether a profile is stored."""
+    query = "SELECT name, id, finished, profile IS NOT NULL FROM respondents WHERE condition = ?"
+    rows = ledger.database.execute(query, [ledger.condition]) if ledger else ()
+    stored = {name: rest for name, *rest in rows}
+    everything = frozenset(range(questions))
+    for respondent, _ in respondents:
+        who, finished, described = stored.get(respondent.name, (None, False, False))
+        if finished or ledger is None or who is None:
+            yield (everything if finished else frozenset()), described
+        else:
+            attempts = [row.attempt for row in ledger.attempts(who)]
+            replied = {a.place for a in attempts if a.status not in (None, Status.FAILED)}
+            yield frozenset(replied), described
+
+
+class _Forecast:
+    def __init__(self, script: Script, counter: TokenCounter | None, profile_tokens: int) -> None:
+        self.calls = self.prompt_tokens = self.completion_tokens = 0
+        self._script = script
+        self._counter = counter
+        self._profile_tokens = profile_tokens
+        self._seen: set[int] = set()
+        self._described: set[Persona] = set()
+        self._opening_tokens = lru_cache(maxsize=4096)(self._count_opening)
+        first = Message("user", script.wording.items[0].prompt)
+        self._first_turn = first
+        self._alone = self._count([first])
+        cue = ceil(len(script.cue.encode()) / _BYTES_PER_TOKEN)
+        # What each question adds to a prompt, and what its reply adds
+        self._asked = [
+            self._count([first, Message("assistant", ""), Message("user", item.prompt)])
+            - self._alone
+            + cue
+            for item in script.wording.items
+        ]
+        self._first_asked = self._asked[0] - cue
+        self._replied = [self._reply_tokens(len(item.labels)) for item in script.wording.items]
+
+    def add(
+        self,
+        respondent: Respondent,
+        opening: str,
+        settled: frozenset[int],
+        *,
+        described: bool,
+        paid: bool,
+    ) -> None:
+        """Note the stored prompts if `paid`, and else count the others."""
+        script, persona = self._script, respondent.persona
+        if len(settled) == (0 if paid else len(self._asked)) and not persona.records:
+            return
+        if persona.records and described == paid and persona not in self._described:
+            self._described.add(persona)
+            if not paid:
+                self._call(self._count([Message("user", opening)]), self._profile_tokens)
+        context = self._opening_tokens(opening)
+        if persona.records:
+            system = persona.system_message(script.condition, _PROFILE)
+            context = self._opening_tokens(system) + self._profile_tokens
+        orders = script.wording.orders(respondent.series, respondent.number)
+        # Sampled conversations part ways unforeseeably, so only their first turn is shared.
+        history = hash(opening)
+        for place, order in enumerate(orders):
+            prompt = hash((history, place, order))
+            if (place in settled) == paid and prompt not in self._seen:
+                if script.deterministic:
+                    self._seen.add(prompt)
+                if not paid:
+                    self._call(context + self._asked[place], self._replied[place])
+            if script.remembers:
+                context += self._asked[place] + self._replied[place]
+                history = prompt if script.condition.decoding == "greedy" else hash(respondent.name)
+
+    def _call(self, prompt_tokens: int, completion_tokens: int) -> None:
+        self.calls += 1
+        self.prompt_tokens += prompt_tokens
+        self.completion_tokens += completion_tokens
+
+    def _count_opening(self, system: str) -> int:
+        """The tokens of a prompt other than its question's."""
+        messages = [Message("system", system)] if system else []
+        return self._count([*messages, self._first_turn]) - self._first_asked
+
+    def _count(self, messages: Sequence[Message]) -> int:
+        if self._counter:
+            return self._counter(messages)
+        sizes = [ceil(len(message.content.encode()) / _BYTES_PER_TOKEN) for message in messages]
+        return sum(sizes) + _TOKENS_PER_TURN * (len(messages) + 1)
+
+    def _reply_tokens(self, labels: int) -> int:
+        condition = self._script.condition
+        if self._script.reads_probabilities:
+            return 1
+        usual = {"direct": _TOKENS_PER_LABEL, "distribution": _TOKENS_PER_SHARE * labels}
+        return min(usual.get(condition.prompt, condition.token_limit), condition.token_limit)
+
+
+def _first_prompt(script: Script, respondent: Respondent, opening: str) -> tuple[Message, ...]:
+    persona = respondent.persona
+    system = persona.system_message(script.condition, _PROFILE) if persona.records else opening
+    order = script.wording.orders(respondent.series, respondent.number)[0]
+    messages = (
+        Message("system", system),
+        Message("user", script.wording.prompt(0, order)),
+        Message("assistant", script.cue),
+    )
+    return tuple(message for message in messages if message.content)

@@ -1,0 +1,186 @@
+"""Asking whatever a store still lacks, one model and one condition after another."""
+
+import sqlite3
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import NamedTuple
+
+from mirrorpoll.simulation import models
+from mirrorpoll.simulation.conditions import Prices
+from mirrorpoll.simulation.dispatch import Budget
+from mirrorpoll.simulation.interview import Interview, Script
+from mirrorpoll.simulation.personas import Persona
+from mirrorpoll.simulation.preparing import Prepared
+from mirrorpoll.simulation.runner import Channel, Runner, Task
+from mirrorpoll.simulation.store import (
+    Ledger,
+    StoredCondition,
+    find_stored,
+    register,
+    stored_conditions,
+)
+from mirrorpoll.simulation.store.register import as_json
+from mirrorpoll.simulation.tasks import InterviewTask, ProfileTask, Tally
+from mirrorpoll.survey import InputError
+
+_SECONDS_BETWEEN_UPDATES = 0.05
+
+
+class ProgressUpdate(NamedTuple):
+    """`done` of `total` questions are settled. `cost` is the whole run's; None without prices."""
+
+    condition: str
+    done: int
+    total: int
+    cost: float | None
+
+
+Progress = Callable[[ProgressUpdate], None]
+
+
+def field_study(
+    database: sqlite3.Connection,
+    study: Sequence[Prepared],
+    where: str,
+    *,
+    max_cost: float | None,
+    cluster: object | None,
+    progress: Progress | None,
+) -> Budget:
+    """Bring the store up to the study. A model with nothing left to answer is not opened."""
+    found = find_stored(database, study, where)
+    for prepared, stored in zip(study, found, strict=True):
+        if stored and Ledger(database, stored.id).has_replies():
+            models.check_folder_unchanged(prepared.condition.model, stored, where)
+    register(database, study, found)
+    conditions = stored_conditions(database)
+    budget = Budget(max_cost, spent(database, conditions))
+    pending = [
+        _Fieldwork(prepared, stored, ledger, where, progress)
+        for prepared, stored in zip(study, conditions, strict=False)
+        if len(set((ledger := Ledger(database, stored.id)).count_respondents())) > 1
+    ]
+    by_model = [
+        (model, list(group))
+        for model, group in groupby(pending, lambda work: work.prepared.condition.model)
+    ]
+    if cluster is None:
+        models.check_openable(model for model, _ in by_model[1:])
+    for model, group in by_model:
+        if budget.exhausted:
+            break
+        with models.opened(model, cluster) as (backend, close):
+            channel = Channel(backend, budget, model.prices, close)
+            scripts = [work.script(channel) for work in group]
+            for work, script in zip(group, scripts, strict=True):
+                if not budget.exhausted:
+                    work.run(channel, script)
+        # The next model needs this one's memory.
+        del backend, close, channel
+    return budget
+
+
+def spent(database: sqlite3.Connection, conditions: Sequence[StoredCondition]) -> float | None:
+    """What the stored replies cost, at the prices that each condition last had."""
+    costs = [
+        Prices(*stored.design["prices"]).cost(*Ledger(database, stored.id).tokens()[1:3])
+        for stored in conditions
+        if stored.design["prices"]
+    ]
+    return sum(costs) if costs else None
+
+
+@dataclass
+class _Fieldwork:
+    """One condition's part."""
+
+    prepared: Prepared
+    stored: StoredCondition
+    ledger: Ledger
+    where: str
+    progress: Progress | None
+
+    def script(self, channel: Channel) -> Script:
+        condition, backend = self.prepared.condition, channel.backend
+        if self.prepared.population.spec.kind == "history" and not backend.info.writes_text:
+            raise InputError(
+                f"{condition.model.written} writes no text, so it cannot write profiles. "
+                "Use personas of another kind."
+            )
+        probabilities = condition.reads_probabilities(backend.info)
+        models.record_backend(
+            backend, self.stored, self.ledger, self.where, probabilities=probabilities
+        )
+        return Script(condition, self.prepared.wording, probabilities)
+
+    def run(self, channel: Channel, script: Script) -> None:
+        if self.prepared.population.spec.kind == "history":
+            self._write_profiles(channel)
+        unfinished = self.ledger.unfinished()
+        due = [
+            (respondent, row.id, row.system if respondent.persona.records else opening)
+            for respondent, opening in self.prepared.respondents()
+            if (row := unfinished.get(respondent.name))
+            and (row.profile or not respondent.persona.records)
+        ]
+        size, finished = self.ledger.count_respondents()
+        questions = len(script.wording.items)
+        tally = Tally(finished * questions)
+
+        def tasks() -> Iterator[Task]:
+            for respondent, who, system in due:
+                attempts = (stored.attempt for stored in self.ledger.attempts(who))
+                interview = Interview(script, respondent, system or "", attempts)
+                yield InterviewTask(interview, who, self.ledger, tally)
+
+        report = self._reporter(self.stored.name, tally, size * questions, channel.budget)
+        Runner(
+            channel,
+            self.ledger,
+            sharing_key=str(self.stored.id) if script.deterministic else None,
+            conversations=script.remembers,
+            after_round=lambda: report(False),
+        ).run(tasks(), len(due))
+        report(True)
+
+    def _write_profiles(self, channel: Channel) -> None:
+        unfinished, condition = self.ledger.unfinished(), self.prepared.condition
+        players: dict[Persona, list[int]] = {}
+        for respondent, _ in self.prepared.respondents():
+            if (row := unfinished.get(respondent.name)) and row.profile is None:
+                players.setdefault(respondent.persona, []).append(row.id)
+        if not players:
+            return
+        tally, length = Tally(), self.prepared.population.spec.max_tokens
+        tasks = (
+            ProfileTask(condition, persona, length, ids, self.ledger, tally, len(persona.records))
+            for persona, ids in players.items()
+        )
+        writer = [condition.model.identity(), channel.backend.info.revision, length]
+        report = self._reporter(
+            f"{self.stored.name}: profiles", tally, len(players), channel.budget
+        )
+        Runner(
+            channel,
+            self.ledger,
+            sharing_key=as_json(writer),
+            conversations=False,
+            after_round=lambda: report(False),
+        ).run(tasks, len(players))
+        report(True)
+
+    def _reporter(
+        self, name: str, tally: Tally, total: int, budget: Budget
+    ) -> Callable[[bool], None]:
+        due = 0.0
+
+        def report(at_once: bool) -> None:
+            nonlocal due
+            if self.progress and (at_once or time.monotonic() >= due):
+                self.progress(ProgressUpdate(name, tally.done, total, budget.spent))
+                due = time.monotonic() + _SECONDS_BETWEEN_UPDATES
+
+        report(True)
+        return report

@@ -1,0 +1,114 @@
+"""What a reader should know about a condition's answers before trusting them."""
+
+import numpy as np
+
+from mirrorpoll.simulation.answer_sheet import AnswerSheet
+from mirrorpoll.simulation.interview import FAILURES_BEFORE_MOVING_ON
+from mirrorpoll.simulation.store import Ledger
+from mirrorpoll.survey import STATUSES, Responses, RunRecord, Status, listing
+
+_LOST_SHARE = 0.05  # of replies without an answer, from which the rest may be a biased sample
+_LITTLE_PROBABILITY = 0.5
+_ANSWERS_TO_SEE_COLLAPSE = 10
+_MOST_BACKEND_WARNINGS = 5
+_WITHOUT_ANSWER = (Status.REFUSED, Status.UNREADABLE, Status.TRUNCATED)
+
+
+def status_summary(run: RunRecord) -> str:
+    """`12 refused, 3 unreadable`: the statuses other than answered and skipped."""
+    counts = run.status_counts()
+    return ", ".join(f"{counts[s]:,} {s}" for s in (*_WITHOUT_ANSWER, Status.FAILED) if counts[s])
+
+
+def notes(responses: Responses, sheet: AnswerSheet) -> list[str]:
+    said = []
+    if responses.run and 0 < _lost_share(responses.run) < _LOST_SHARE:
+        said.append(f"A few questions got no answer ({status_summary(responses.run)}).")
+    if sheet.retried:
+        said.append(f"{sheet.retried:,} questions were asked again after a reply with no answer.")
+    if sheet.trimmed:
+        said.append(
+            f"{sheet.trimmed:,} conversations filled the model's context and lost their oldest "
+            "turns. Personas were kept."
+        )
+    if sheet.reach is not None:
+        said.append("Questions with `ask_if` are weighted by each respondent's chance of them.")
+    return said
+
+
+def warnings(responses: Responses, sheet: AnswerSheet, ledger: Ledger, owed: int) -> list[str]:
+    said = ledger.remarks("warning")[:_MOST_BACKEND_WARNINGS]
+    if owed:
+        said.append(f"The run is unfinished: {owed:,} respondents have questions left.")
+    if sheet.abandoned:
+        said.append(
+            f"{sheet.abandoned:,} questions failed in {FAILURES_BEFORE_MOVING_ON} runs, "
+            "so their conversations went on without them."
+        )
+    if undescribed := _without_profile(ledger):
+        said.append(f"{undescribed:,} respondents are left out: the model wrote them no profile.")
+    if run := responses.run:
+        said += _lost_replies(run) + _collapse(responses, run) + _little_probability(responses, run)
+        if run.usage.cost is not None and not run.usage.prompt_tokens and ledger.has_replies():
+            said.append("The backend counts no tokens, so the cost is unknown and has no limit.")
+    weighed = int(np.isfinite(sheet.label_probability).sum())
+    if weighed and sheet.unlisted / weighed > 0.01:
+        said.append(
+            "Labels missing from the server's list of likely tokens count as 0, though they may "
+            f"hold {sheet.unlisted / weighed:.0%} of the probability on average."
+        )
+    return said
+
+
+def _lost_share(run: RunRecord) -> float:
+    counts = run.status_counts()
+    lost = sum(counts[status] for status in _WITHOUT_ANSWER)
+    return lost / max(1, lost + counts[Status.ANSWERED])
+
+
+def _lost_replies(run: RunRecord) -> list[str]:
+    if (share := _lost_share(run)) < _LOST_SHARE:
+        return []
+    cut_off = (run.statuses == STATUSES.index(Status.TRUNCATED)).mean() >= _LOST_SHARE
+    return [
+        f"{share:.0%} of the replies hold no answer ({status_summary(run)}) and are left out, "
+        f"so the rest may be unrepresentative.{' Raise `max_tokens`.' if cut_off else ''}"
+    ]
+
+
+def _collapse(responses: Responses, run: RunRecord) -> list[str]:
+    if run.settings["decoding"] != "sample" or responses.shares is not None:
+        return []
+    collapsed = [
+        question.id
+        for question, column in zip(responses.questionnaire, responses.answers.T, strict=True)
+        if len(given := column[column >= 0]) >= _ANSWERS_TO_SEE_COLLAPSE
+        and given.min() == given.max()
+        and len(question.choices) > 1
+    ]
+    if not collapsed:
+        return []
+    return [
+        f"The sampled answers collapse to one value on {len(collapsed)} of "
+        f"{len(responses.questionnaire)} questions ({listing(collapsed, 5)}). "
+        "Check that `temperature` and `top_p` leave room, and that the backend samples."
+    ]
+
+
+def _little_probability(responses: Responses, run: RunRecord) -> list[str]:
+    known = np.isfinite(run.label_probability).sum(axis=0)
+    means = np.nansum(run.label_probability, axis=0) / np.maximum(known, 1)
+    low = np.flatnonzero((known > 0) & (means < _LITTLE_PROBABILITY))
+    if not len(low):
+        return []
+    names = listing((responses.questionnaire.ids[place] for place in low), 5)
+    return [
+        f"The labels hold little probability, {means[low].mean():.0%} on average, on {len(low)} "
+        f"questions ({names}): the model would rather have said something else. "
+        "Try other `labels`, another `cue` template or a stronger model."
+    ]
+
+
+def _without_profile(ledger: Ledger) -> int:
+    query = "SELECT count(position) FROM respondents WHERE condition = ? AND profile = ''"
+    return int(ledger.database.execute(query, [ledger.condition]).fetchone()[0])

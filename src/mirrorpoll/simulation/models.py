@@ -1,0 +1,108 @@
+"""Opening a study's models one at a time, and making sure that each is the one it was."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from mirrorpoll.backends import Backend, Message, ModelSpec, open_backend
+from mirrorpoll.simulation.conditions import Model
+from mirrorpoll.simulation.store import Ledger, StoredCondition
+from mirrorpoll.simulation.store.register import package_version
+from mirrorpoll.survey import InputError
+from mirrorpoll.survey.errors import missing_extra
+
+TokenCounter = Callable[[Sequence[Message]], int]
+
+
+@contextmanager
+def opened(
+    model: Model, cluster: object | None
+) -> Iterator[tuple[Backend, Callable[[], None] | None]]:
+    """The backend, and its `close` if it was opened here."""
+    if not isinstance(model.source, ModelSpec):
+        yield model.source, None
+        return
+    backend = open_backend(model.source, cluster)
+    close = getattr(backend, "close", None)
+    try:
+        yield backend, close
+    finally:
+        if close:
+            close()
+
+
+def check_openable(models: Iterable[Model]) -> None:
+    """Find a misspelt name or a missing key without loading weights or making a call."""
+    for model in models:
+        if token_counter(model) is None:
+            with opened(model, None):
+                pass
+
+
+def token_counter(model: Model) -> TokenCounter | None:
+    """Counts a conversation's tokens, for a model whose tokenizer is at hand."""
+    if not isinstance(model.source, ModelSpec) or model.source.scheme != "hf":
+        return None
+    with _local_extra():
+        from mirrorpoll.backends.local import load_chat_format
+
+    return load_chat_format(model.source).count
+
+
+def check_folder_unchanged(model: Model, stored: StoredCondition, where: str) -> None:
+    """New weights under an old folder's name would otherwise get a finished run's results."""
+    spec = model.source
+    is_folder = isinstance(spec, ModelSpec) and spec.scheme == "hf" and Path(spec.name).is_dir()
+    if isinstance(spec, ModelSpec) and is_folder and stored.backend:
+        try:
+            from mirrorpoll.backends.local.loading import revision_of
+        except ModuleNotFoundError:
+            return  # no call can be made here, so the stored answers are all there is
+        _refuse_other(stored, "revision", revision_of(spec), where)
+
+
+def record_backend(
+    backend: Backend, stored: StoredCondition, ledger: Ledger, where: str, *, probabilities: bool
+) -> None:
+    """Store what the backend says of itself, unless that contradicts the stored answers."""
+    info = backend.info
+    record: dict[str, Any] = {
+        "revision": info.revision,
+        "answers_from": "probabilities" if probabilities else "text",
+        "version": package_version(),
+        "details": dict(info.details),
+    }
+    if stored.backend and ledger.has_replies():
+        _refuse_other(stored, "revision", record["revision"], where)
+        _refuse_other(stored, "answers_from", record["answers_from"], where)
+        was, now = stored.backend["details"].get("dtype"), info.details.get("dtype")
+        if was != now:
+            ledger.remark(
+                "warning",
+                f"Some answers were computed in {was} and some in {now}, "
+                "which round probabilities differently.",
+            )
+        if (first := stored.backend["version"]) != record["version"]:
+            ledger.remark("note", f"Some answers were collected with mirrorpoll {first}.")
+    ledger.set_backend(record)
+    for note in info.notes:
+        ledger.remark("note", note)
+    ledger.commit()
+
+
+def _refuse_other(stored: StoredCondition, key: str, now: str, where: str) -> None:
+    if stored.backend and (was := stored.backend[key]) != now:
+        what = "the model's revision" if key == "revision" else "the source of its answers"
+        raise InputError(
+            f"{where} holds answers of {stored.name} that cannot be mixed with new ones: {what} "
+            f"changed from {was!r} to {now!r}. Restore the model, or use a new folder."
+        )
+
+
+@contextmanager
+def _local_extra() -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise missing_extra("local", error) from error

@@ -1,0 +1,204 @@
+"""Keeps a backend busy with many interviews, and stores each reply as it arrives."""
+
+import signal
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import NamedTuple, Protocol
+
+from mirrorpoll.backends import Backend, Reply, Request
+from mirrorpoll.simulation.conditions import Prices
+from mirrorpoll.simulation.dispatch import Budget, Dispatcher
+from mirrorpoll.simulation.store import Ledger
+
+_POLL_SECONDS = 0.1
+_GRACE_SECONDS = 1.0  # for replies that are paid for and about to arrive when a run stops
+_BACKLOG = 256  # single requests queued ahead, so that no thread waits for this one
+_MOST_OPEN_STEPS = 20_000  # bounds memory when many respondents wait for the same prompts
+_CONVERSATIONS_PER_CALL = 64  # each holds a cache that grows for as long as it is open
+_STEPS_PER_ROUND = 2_000  # between commits, when stored replies answer them all
+
+
+class Step(NamedTuple):
+    """A request, and the task that waits for its reply."""
+
+    task: "Task"
+    place: int
+    request: Request
+
+
+class Task(Protocol):
+    """A chain of requests, such as an interview."""
+
+    def steps(self) -> list[Step]:
+        """What can be asked now and has not been yet."""
+        ...
+
+    def take(self, step: Step, reply: Reply, reply_id: int) -> None: ...
+
+
+class _Call(NamedTuple):
+    digest: bytes | None
+    steps: list[Step]
+
+
+@dataclass(frozen=True)
+class Channel:
+    """An open backend, and what its calls may cost."""
+
+    backend: Backend
+    budget: Budget
+    prices: Prices | None
+    cancel: Callable[[], None] | None  # None for a user's backend, which is theirs to close
+
+
+class Runner:
+    """Runs tasks to their end, or until the budget is spent. Only its caller's thread stores."""
+
+    def __init__(
+        self,
+        channel: Channel,
+        ledger: Ledger,
+        *,
+        sharing_key: str | None,
+        conversations: bool,
+        after_round: Callable[[], None],
+    ) -> None:
+        """Equal requests under one `sharing_key` are sent once, in this run or an earlier one."""
+        self._channel = channel
+        self._ledger = ledger
+        self._sharing_key = sharing_key
+        self._conversations = conversations
+        self._after_round = after_round
+        info = channel.backend.info
+        self._batch_size = max(1, info.batch_size)
+        if conversations:
+            self._batch_size = min(self._batch_size, _CONVERSATIONS_PER_CALL)
+        self._capacity = self._batch_size * max(1, info.concurrency)
+        # A batch is put together as late as possible, so that it is full.
+        self._most_calls = max(1, info.concurrency) + (_BACKLOG if self._batch_size == 1 else 0)
+        self._dispatcher: Dispatcher[_Call] = Dispatcher(
+            channel.backend, channel.budget, channel.prices
+        )
+        self._ready: deque[_Call] = deque()
+        self._by_digest: dict[bytes, _Call] = {}
+        self._open_calls = 0
+        self._open_steps = 0
+        self._steps_this_round = 0
+
+    def run(self, tasks: Iterator[Task], count: int) -> None:
+        """Run `count` tasks. Whatever stops the run, the replies that arrived are stored."""
+        try:
+            with _deferred_interrupt() as interrupted:
+                self._work(tasks, count, interrupted)
+                self._wind_down()
+        finally:
+            self._dispatcher.close(self._channel.cancel)
+        if self._dispatcher.error:
+            raise self._dispatcher.error
+
+    def _work(self, tasks: Iterator[Task], unstarted: int, interrupted: threading.Event) -> None:
+        dispatcher, budget = self._dispatcher, self._channel.budget
+        while not (interrupted.is_set() or dispatcher.error):
+            if not dispatcher.open_calls and (budget.exhausted or not (unstarted or self._ready)):
+                return
+            self._steps_this_round = 0
+            while unstarted and self._has_room(unstarted):
+                unstarted -= 1
+                self._advance(next(tasks))
+            more_to_start = self._steps_this_round >= _STEPS_PER_ROUND
+            while self._ready and dispatcher.open_calls < self._most_calls and not budget.exhausted:
+                dispatcher.submit([(call, call.steps[0].request) for call in self._next_batch()])
+            waits = dispatcher.open_calls and not more_to_start
+            self._store_arrivals(_POLL_SECONDS if waits else 0)
+            self._after_round()
+
+    def _wind_down(self) -> None:
+        self._dispatcher.stop()
+        deadline = time.monotonic() + _GRACE_SECONDS
+        while self._dispatcher.open_calls and time.monotonic() < deadline:
+            self._store_arrivals(_POLL_SECONDS)
+
+    def _has_room(self, unstarted: int) -> bool:
+        if self._steps_this_round >= _STEPS_PER_ROUND or self._open_steps >= _MOST_OPEN_STEPS:
+            return False
+        if not self._conversations:
+            return self._open_calls < 2 * self._capacity + _BACKLOG
+        # More conversations than the backend serves at once would evict each other's caches.
+        # The last few join early, or they would run with most connections idle.
+        last_few = self._batch_size == 1 and unstarted < self._capacity
+        return last_few or self._open_steps < self._capacity
+
+    def _next_batch(self) -> list[_Call]:
+        ready = self._ready
+        batch = [ready.popleft() for _ in range(min(self._batch_size, len(ready)))]
+        # One respondent's questions share a prefix, so they stay in one batch if they fit.
+        if ready and (split := ready[0].steps[0].task) is not batch[0].steps[0].task:
+            while batch[-1].steps[0].task is split:
+                ready.appendleft(batch.pop())
+        return batch
+
+    def _advance(self, task: Task) -> None:
+        """Queue the task's next requests, and answer at once those whose reply is stored."""
+        self._steps_this_round += 1
+        while steps := task.steps():
+            self._steps_this_round += len(steps)
+            for step in steps:
+                digest = None if self._sharing_key is None else _digest(self._sharing_key, step)
+                if digest is not None and digest in self._by_digest:
+                    self._by_digest[digest].steps.append(step)
+                elif digest is not None and (stored := self._ledger.shared_reply(digest)):
+                    task.take(step, *stored)
+                    continue
+                else:
+                    self._ready.append(call := _Call(digest, [step]))
+                    self._open_calls += 1
+                    if digest is not None:
+                        self._by_digest[digest] = call
+                self._open_steps += 1
+
+    def _store_arrivals(self, timeout: float) -> None:
+        for call, reply in self._dispatcher.collect(timeout):
+            reply_id = self._ledger.add_reply(reply, call.digest)
+            if call.digest is not None:
+                del self._by_digest[call.digest]
+            self._open_calls -= 1
+            self._open_steps -= len(call.steps)
+            for step in call.steps:
+                step.task.take(step, reply, reply_id)
+                self._advance(step.task)
+        self._ledger.commit()
+
+
+def _digest(sharing_key: str, step: Step) -> bytes:
+    messages, labels = step.request.messages, step.request.continuations
+    whole = "\0".join([sharing_key, *labels, *[message.content for message in messages]])
+    # Led by the persona's own hash, a respondent's digests lie together in the store's index.
+    persona = sha256(messages[0].content.encode()).digest()[:4]
+    return persona + sha256(whole.encode()).digest()[:16]
+
+
+@contextmanager
+def _deferred_interrupt() -> Iterator[threading.Event]:
+    """Hold back a first Ctrl-C until the block ends, so that it drops no reply in hand."""
+    interrupted = threading.Event()
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    if not on_main_thread or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        yield interrupted
+        return
+
+    def defer(*_: object) -> None:
+        interrupted.set()
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    signal.signal(signal.SIGINT, defer)
+    try:
+        yield interrupted
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+    if interrupted.is_set():
+        raise KeyboardInterrupt

@@ -1,0 +1,66 @@
+"""The labels that stand before a question's options."""
+
+import re
+from itertools import count, islice
+from string import ascii_uppercase
+
+from mirrorpoll.simulation.conditions import Labels
+from mirrorpoll.survey import InputError, Question, as_code, as_number
+
+_LEADING_NUMBER = re.compile(r"[-+−]?\d+(?![.,]?\d)(?=$|[\s=:.)(+–-])")
+
+
+def scale_numbers(question: Question) -> tuple[str, ...] | None:
+    """A number scale's own numbers, then labels for non-response. None for other questions.
+
+    Numbering such options afresh would show `1. 0`, `2. 1`, and make every reply ambiguous.
+    """
+    numbers = _bare_numbers(question) or _counted_numbers(question)
+    if numbers is None:
+        return None
+    taken = {*numbers, *(option.code for option in question.nonresponse)}
+    spare = (str(number) for number in count(97) if str(number) not in taken)
+    return numbers + tuple(
+        option.code if option.code.isdecimal() and option.code not in numbers else next(spare)
+        for option in question.nonresponse
+    )
+
+
+def plain_labels(question: Question, kind: Labels) -> tuple[str, ...]:
+    """1, 2, ... or A, B, ..., one for each choice."""
+    size = len(question.choices)
+    if kind == "numbers":
+        return tuple(map(str, islice(count(1), size)))
+    if size > len(ascii_uppercase):
+        raise InputError(
+            f"Question {question.id!r} has {size} options, more than there are letters. "
+            "Use `labels: numbers`."
+        )
+    return tuple(ascii_uppercase[:size])
+
+
+def _bare_numbers(question: Question) -> tuple[str, ...] | None:
+    texts = tuple(as_code(option.label or option.code) for option in question.options)
+    bare = all(as_number(text) is not None for text in texts)
+    return texts if bare and len(set(texts)) == len(texts) else None
+
+
+def _counted_numbers(question: Question) -> tuple[str, ...] | None:
+    """Numbers that count up or down in ones, where some points may have only words."""
+    size = len(question.options)
+    found = {
+        place: int(as_code(match[0]))
+        for place, option in enumerate(question.options)
+        if (match := _LEADING_NUMBER.match(option.label or option.code))
+    }
+    # The two ends and the midpoint are the ones that go by a name.
+    named = {0, size - 1} | ({size // 2} if size >= 5 else set())
+    if not found or not found.keys() >= set(range(size)) - named:
+        return None
+    if len(found) == 1 and (size != 3 or as_number(question.options[1].label) is None):
+        return None
+    for step in (1, -1):
+        starts = {number - step * place for place, number in found.items()}
+        if len(starts) == 1:
+            return tuple(str(min(starts) + step * place) for place in range(size))
+    return None

@@ -1,0 +1,132 @@
+"""Which stored condition each of a study's continues, and what changed where none does."""
+
+import json
+import sqlite3
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from mirrorpoll.simulation.conditions import GRID_KEYS
+from mirrorpoll.simulation.preparing import Prepared
+from mirrorpoll.simulation.store.register import StoredCondition, as_json, stored_conditions
+from mirrorpoll.simulation.wording import Item
+from mirrorpoll.survey import InputError, listing
+
+_BEGUN = """
+SELECT name, number, persona FROM respondents WHERE condition = ?
+AND (profile IS NOT NULL OR EXISTS (SELECT 1 FROM attempts WHERE respondent = respondents.id))
+"""
+_ANY_ANSWER = """
+SELECT 1 FROM respondents JOIN attempts ON respondent = respondents.id
+WHERE condition = ? AND status = 'answered' LIMIT 1
+"""
+
+
+def find_stored(
+    database: sqlite3.Connection, study: Sequence[Prepared], where: str
+) -> list[StoredCondition | None]:
+    """For each condition the stored one that is the same in every respect, or None if it is new.
+
+    A condition that looks like an edit of one with answers is refused. One that never got an
+    answer stands in no one's way, so a wrong address or model name can simply be corrected.
+    """
+    unclaimed = stored_conditions(database)
+    found: list[StoredCondition | None] = []
+    for prepared in study:
+        found.append(next((s for s in unclaimed if not _changes(database, s, prepared)), None))
+        unclaimed = [stored for stored in unclaimed if stored is not found[-1]]
+    answered = [s for s in unclaimed if database.execute(_ANY_ANSWER, [s.id]).fetchone()]
+    for prepared, same in zip(study, found, strict=True):
+        rivals = [
+            stored
+            for stored in answered
+            if not any(found)
+            or stored.name == prepared.condition.name
+            or all(stored.settings[key] == prepared.settings[key] for key in GRID_KEYS)
+        ]
+        if same is None and rivals:
+            nearest = min(rivals, key=lambda s: len(_changed_keys(s.settings, prepared.settings)))
+            raise _refusal(where, nearest, prepared, _changes(database, nearest, prepared))
+    return found
+
+
+def _changes(
+    database: sqlite3.Connection, stored: StoredCondition, prepared: Prepared
+) -> list[str]:
+    old, new = stored.settings, json.loads(as_json(prepared.settings))
+    keys = _changed_keys(old, new)
+    if settings := [_from_to(f"`{k}`", old.get(k), new.get(k)) for k in keys if k != "templates"]:
+        return settings
+    templates = [
+        _from_to(f"the `{name}` template", old["templates"].get(name), new["templates"].get(name))
+        for name in _changed_keys(old["templates"], new["templates"])
+    ]
+    return (
+        templates
+        or _wording_changes(stored.items, prepared.wording.items)
+        or _persona_changes(database, stored, prepared)
+    )
+
+
+def _changed_keys(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
+    return [key for key in {**old, **new} if old.get(key) != new.get(key)]
+
+
+def _wording_changes(old: Sequence[Item], new: Sequence[Item]) -> list[str]:
+    old_ids, new_ids = [item.id for item in old], [item.id for item in new]
+    if old_ids != new_ids:
+        added = [name for name in new_ids if name not in old_ids]
+        removed = [name for name in old_ids if name not in new_ids]
+        changes = [f"the questionnaire gained {listing(added)}"] if added else []
+        changes += [f"the questionnaire lost {listing(removed)}"] if removed else []
+        return changes or ["the order of the questions changed"]
+    edited = [(was, now) for was, now in zip(old, new, strict=True) if was != now]
+    if not edited:
+        return []
+    names, (was, now) = listing(item.id for item, _ in edited), edited[0]
+    if was.prompt != now.prompt:
+        return [_from_to(f"the wording of {names}", was.prompt, now.prompt)]
+    if was.ask_if != now.ask_if:
+        return [f"the `ask_if` of {names} changed"]
+    return [f"the options of {names} changed in their codes, their labels or being `ordered`"]
+
+
+def _persona_changes(
+    database: sqlite3.Connection, stored: StoredCondition, prepared: Prepared
+) -> list[str]:
+    if not database.execute(f"{_BEGUN} LIMIT 1", [stored.id]).fetchone():
+        return []
+    for respondent, opening in prepared.respondents():
+        row = database.execute(f"{_BEGUN} AND name = ?", (stored.id, respondent.name)).fetchone()
+        if row and row[2] != opening:
+            return [_from_to(f"the persona of respondent {respondent.name}", row[2], opening)]
+        if row and row[1] != respondent.number:
+            return [f"the persona {respondent.name} moved to another row of its file"]
+    return []
+
+
+def _from_to(what: str, old: object, new: object) -> str:
+    if isinstance(old, str) and isinstance(new, str) and max(len(old), len(new)) > 80:
+        differing = (i for i, (was, now) in enumerate(zip(old, new, strict=False)) if was != now)
+        start = max(0, next(differing, min(len(old), len(new))) - 20)
+        old, new = (
+            f"{'...' if start else ''}{text[start : start + 70]}"
+            f"{'...' if len(text) > start + 70 else ''}"
+            for text in (old, new)
+        )
+    was, now = ("nothing" if value is None else as_json(value) for value in (old, new))
+    return f"{what} changed from {was} to {now}"
+
+
+def _refusal(
+    where: str, stored: StoredCondition, prepared: Prepared, changes: Sequence[str]
+) -> InputError:
+    keys = set(_changed_keys(stored.settings, prepared.settings))
+    cure = "Undo the change, or run the study into a new folder."
+    if listable := [key for key in GRID_KEYS if key in keys]:
+        cure += f" To compare the two, list both under `{listable[0]}`."
+    elif keys == {"base_url"} and (address := stored.settings.get("base_url")):
+        cure += f" If it is the same model at a new address, add `moved_from: {address}`."
+    return InputError(
+        f"{where} holds answers of {stored.name} that cannot be mixed with new ones: "
+        f"{'; '.join(changes)}. {cure}"
+    )

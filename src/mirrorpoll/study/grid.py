@@ -1,0 +1,165 @@
+"""From a study's keys to its conditions: one for each combination of the listed settings."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import product
+from pathlib import Path, PurePath
+from typing import Any
+
+from mirrorpoll.backends import Backend, ModelSpec
+from mirrorpoll.formats.text import read_text
+from mirrorpoll.simulation.conditions import GRID_KEYS, Condition, Model, Prices
+from mirrorpoll.simulation.instructions import TEMPLATE_NAMES
+from mirrorpoll.study.study_keys import ModelKeys, ModelSettings, SimulationKeys
+from mirrorpoll.survey import InputError, suggestion
+
+_SCHEME_KEYS = {
+    "openai": (
+        "base_url",
+        "moved_from",
+        "api_key_env",
+        "concurrency",
+        "requests_per_minute",
+        "extra_body",
+    ),
+    "hf": ("revision", "device", "dtype", "memory_gb"),
+}
+# These would send a study to the wrong place, or misdescribe it, if they were passed over.
+_NEVER_IDLE = ("base_url", "extra_body", "revision")
+_TEMPLATE_SUFFIXES = (".j2", ".jinja", ".jinja2", ".txt")
+
+
+def expand_grid(
+    keys: SimulationKeys, folder: Path, backend: Backend | None = None
+) -> tuple[list[Condition], list[str]]:
+    """The conditions, model by model, and notes on what was left out. Paths start at `folder`."""
+    models, notes = _models(keys, folder, backend)
+    templates = _templates(keys.templates, keys.language, folder)
+    axes: dict[str, Sequence[Any]] = {key: getattr(keys, key) for key in GRID_KEYS[1:]}
+    varying = [key for key in GRID_KEYS if len(getattr(keys, key)) > 1]
+    conditions, left_out = [], Counter[str]()
+    for (model, own), *values in product(models, *axes.values()):
+        cell = dict(zip(axes, values, strict=True))
+        shown = {"model": model.name, **cell}
+        condition = Condition(
+            name=",".join(f"{key}={shown[key]}" for key in varying) or model.name,
+            model=model,
+            labels=keys.labels,
+            temperature=own.temperature,
+            top_p=own.top_p,
+            max_tokens=own.max_tokens,
+            attempts=keys.attempts,
+            seed=keys.seed,
+            templates=templates[cell["language"]],
+            **cell,
+        )
+        if reason := condition.contradiction():
+            left_out[reason] += 1
+        else:
+            conditions.append(condition)
+    if not conditions:
+        raise InputError(f"{next(iter(left_out))}. Change one of the two.")
+    notes += [f"{n} of the grid's cells are left out: {why}." for why, n in left_out.items()]
+    _check_budget(keys.max_cost, [model for model, _ in models])
+    return conditions, notes
+
+
+def _models(
+    keys: SimulationKeys, folder: Path, backend: Backend | None
+) -> tuple[list[tuple[Model, ModelSettings]], list[str]]:
+    written = [entry.model or entry.name or "" for entry in keys.model]
+    schemes = {"" if backend else ModelSpec(name).scheme for name in written}
+    idle = [
+        (key, scheme)
+        for scheme, scheme_keys in _SCHEME_KEYS.items()
+        for key in scheme_keys
+        if scheme not in schemes and getattr(keys, key)
+    ]
+    for key, scheme in idle:
+        if key in _NEVER_IDLE:
+            raise InputError(f"`{key}` is for `{scheme}:` models, and there is none. Remove it.")
+    short = [PurePath(name.split(":", 1)[-1]).name or name for name in written]
+    models = []
+    for entry, name, label in zip(keys.model, written, short, strict=True):
+        own = _inherited(keys, entry, free=name.startswith("hf:") and "openai" in schemes)
+        label = (entry.model and entry.name) or (label if short.count(label) == 1 else name)
+        source = backend or _spec(name, entry, own, folder)
+        prices = own.prices and Prices(own.prices.input, own.prices.output)
+        moved_from = own.moved_from if name.startswith("openai:") else None
+        models.append((Model(label, name, source, prices, moved_from), own))
+    names = [model.name for model, _ in models]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise InputError(
+            f"Two models are both called {repeated[0]!r}. Keep one, or give each a name of its "
+            "own, as in `{name: local, model: openai:NAME, base_url: ...}`."
+        )
+    return models, [f"`{key}` is for `{scheme}:` models and has no effect." for key, scheme in idle]
+
+
+def _inherited(study: SimulationKeys, entry: ModelKeys, *, free: bool) -> ModelSettings:
+    """A model's own settings, and the study's where it has none."""
+    own = set(entry.model_fields_set)
+    if "base_url" in own and entry.base_url != study.base_url:
+        own |= {"api_key_env", "moved_from"}  # a key for one server never goes to another
+    if free:
+        own.add("prices")
+    return ModelSettings.model_construct(
+        **{key: getattr(entry if key in own else study, key) for key in ModelSettings.model_fields}
+    )
+
+
+def _spec(name: str, entry: ModelKeys, own: ModelSettings, folder: Path) -> ModelSpec:
+    spec = ModelSpec(name)
+    for scheme, keys in _SCHEME_KEYS.items():
+        if scheme != spec.scheme and (foreign := sorted(entry.model_fields_set & set(keys))):
+            raise InputError(f"`{foreign[0]}` is for `{scheme}:` models, not {name}. Remove it.")
+    if spec.scheme == "hf":
+        path = folder / Path(spec.name).expanduser()
+        if path.is_dir() or spec.name.startswith((".", "~")):
+            name = f"hf:{path.resolve()}"
+    given = {key: getattr(own, key) for key in _SCHEME_KEYS[spec.scheme] if key != "moved_from"}
+    return ModelSpec(name, **given)
+
+
+def _check_budget(max_cost: float | None, models: Sequence[Model]) -> None:
+    unpriced = [model for model in models if model.prices is None]
+    paid = [model for model in unpriced if model.written.startswith("openai:")]
+    if max_cost is not None and (paid or len(unpriced) == len(models)):
+        raise InputError(
+            f"`max_cost` needs the prices of {(paid or unpriced)[0].name}. Add them for a million "
+            "tokens, as in `prices: {input: 0.15, output: 0.60}`."
+        )
+
+
+def _templates(
+    given: Mapping[str, Any], languages: Sequence[str], folder: Path
+) -> dict[str, dict[str, str]]:
+    """Each language's templates. One that names no language is in the study's only language."""
+    found: dict[str, dict[str, str]] = {language: {} for language in languages}
+    for key, value in given.items():
+        if key in TEMPLATE_NAMES or not isinstance(value, Mapping) or set(value) == {"file"}:
+            source = _template(key, value, folder)
+            if len(languages) > 1:
+                raise InputError(
+                    f"The `{key}` template would be used for {', '.join(languages)} alike. Give "
+                    f"each its own, as in `templates: {{{languages[0]}: {{{key}: ...}}}}`."
+                )
+            found[languages[0]].setdefault(key, source)
+        else:
+            own = {name: _template(name, source, folder) for name, source in value.items()}
+            found.setdefault(key, {}).update(own)
+    return found
+
+
+def _template(name: str, value: object, folder: Path) -> str:
+    if name not in TEMPLATE_NAMES:
+        raise InputError(f"There is no template {name!r}. {suggestion(str(name), TEMPLATE_NAMES)}")
+    if isinstance(value, Mapping) and set(value) == {"file"}:
+        value = Path(str(value["file"]))
+    elif isinstance(value, str) and value.endswith(_TEMPLATE_SUFFIXES) and "{" not in value:
+        value = Path(value)
+    if isinstance(value, Path):
+        return read_text(folder / value.expanduser()).replace("\r\n", "\n")
+    if not isinstance(value, str):
+        raise InputError(f"The `{name}` template should be text in quotes, or a file's path.")
+    return value

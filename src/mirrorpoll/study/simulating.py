@@ -1,0 +1,223 @@
+"""Putting a questionnaire to models, and reading a run's answers back."""
+
+import sqlite3
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from mirrorpoll.backends import Backend
+from mirrorpoll.formats.questionnaires import read_questionnaire
+from mirrorpoll.formats.questionnaires.yaml_files import validated
+from mirrorpoll.report.csv_files import write_csv
+from mirrorpoll.simulation import Progress, exports, store
+from mirrorpoll.simulation.deriving import Derived, derive
+from mirrorpoll.simulation.dispatch import Budget
+from mirrorpoll.simulation.fieldwork import field_study
+from mirrorpoll.simulation.health import status_summary
+from mirrorpoll.simulation.personas import Population
+from mirrorpoll.simulation.preparing import Prepared, prepare
+from mirrorpoll.study.caveats import warn_caller
+from mirrorpoll.study.study_file import Simulation, Study, as_simulation, located
+from mirrorpoll.study.study_keys import SimulationKeys
+from mirrorpoll.survey import InputError, Questionnaire, Responses, RunError, listing
+
+
+@dataclass(frozen=True, eq=False)
+class Simulated:
+    """A study's answers. A condition without one usable answer is not among `responses`."""
+
+    responses: dict[str, Responses]
+    notes: tuple[str, ...]  # the study's own, and each condition's
+    warnings: tuple[str, ...]
+    incomplete: str | None  # why the run is unfinished
+
+
+def simulate(
+    questionnaire: Questionnaire | str | PathLike[str],
+    model: str | Mapping[str, Any] | Backend,
+    *,
+    humans: Responses | None = None,
+    out: str | PathLike[str] | None = None,
+    cluster: object | None = None,
+    progress: Progress | None = None,
+    **study_keys: Any,
+) -> Responses:
+    """Put a questionnaire to a model under one condition. Further keywords are a study's keys.
+
+    `model` is `hf:NAME`, `hf:FOLDER`, `openai:NAME` or a backend of your own. With `out`, every
+    reply is stored in that folder, and the same call resumes there. A run that ends unfinished
+    warns and returns what it has; one without a usable answer raises `RunError`.
+    """
+    if humans is not None and not isinstance(humans, Responses):
+        raise InputError("`humans` should be what `read_responses` returns. Read it with that.")
+    simulation = _from_keywords(model, cluster, study_keys)
+    if not isinstance(questionnaire, Questionnaire):
+        questionnaire = read_questionnaire(Path(questionnaire))
+    folder = None if out is None else Path(out)
+    simulated = simulate_study(
+        simulation, questionnaire, humans, folder, cluster=cluster, progress=progress
+    )
+    if not simulated.responses:
+        raise RunError(simulated.incomplete)
+    warnings = tuple(filter(None, [*simulated.warnings, simulated.incomplete]))
+    warn_caller(warnings)
+    (responses,) = simulated.responses.values()
+    return replace(responses, notes=simulated.notes, warnings=warnings)
+
+
+def simulate_study(
+    study: Simulation,
+    questionnaire: Questionnaire,
+    humans: Responses | None,
+    out: Path | None,
+    *,
+    cluster: object | None = None,
+    progress: Progress | None = None,
+) -> Simulated:
+    """Ask whatever `out` still lacks, after checking every condition, and export the answers."""
+    conditions = prepare_study(study, questionnaire, humans)
+    with store.writing(out) as database:
+        budget = field_study(
+            database,
+            conditions,
+            str(out),
+            max_cost=study.max_cost,
+            cluster=cluster,
+            progress=progress,
+        )
+        run = derive(database, str(out))
+        if out is not None:
+            _export(database, run, out, profiles=study.personas.kind == "history")
+        incomplete = _why_incomplete(database, run, budget)
+    notes = [*study.notes, *(note for derived in run for note in derived.responses.notes)]
+    warnings = [warning for derived in run for warning in derived.responses.warnings]
+    return Simulated(
+        _usable(run), tuple(dict.fromkeys(notes)), tuple(dict.fromkeys(warnings)), incomplete
+    )
+
+
+def prepare_study(
+    study: Simulation, questionnaire: Questionnaire, humans: Responses | None
+) -> list[Prepared]:
+    """Every condition with its wording and its respondents, or the first complaint about any."""
+    with located(study.path if isinstance(study, Study) else None):
+        population = Population(
+            study.personas,
+            questionnaire,
+            humans,
+            by=study.by,
+            respondents=study.respondents,
+            seed=study.seed,
+        )
+        return [prepare(condition, population) for condition in study.conditions]
+
+
+def is_run(path: Path) -> bool:
+    """Whether this is a run's folder, or the store inside one."""
+    return (_folder(path) / store.FILE_NAME).is_file()
+
+
+def read_run(folder: Path) -> dict[str, Responses]:
+    """Each condition's answers, read afresh from the stored replies. No model is opened."""
+    if not is_run(folder):
+        raise InputError(f"{folder} holds no {store.FILE_NAME}. Give a run's output folder.")
+    with store.reading(_folder(folder)) as database:
+        run = derive(database, str(folder))
+    if not any(derived.usable for derived in run):
+        reasons = " ".join(map(_no_answers, run))
+        raise RunError(f"The run in {folder} has nothing to evaluate. {reasons}".strip())
+    return _usable(run)
+
+
+def _folder(path: Path) -> Path:
+    return path.parent if path.name == store.FILE_NAME else path
+
+
+def _from_keywords(model: object, cluster: object | None, keys: Mapping[str, Any]) -> Simulation:
+    backend = model if isinstance(model, Backend) else None
+    if backend is not None and cluster is not None:
+        raise InputError("A cluster's workers open a model by its name. Pass `hf:` or `openai:`.")
+    if backend is not None:
+        model = backend.info.model
+    elif not isinstance(model, str | Mapping | list | tuple):
+        raise InputError(
+            "`model` should be a name such as `hf:NAME` or `openai:NAME`, "
+            "or a backend: an object with `info` and `respond`."
+        )
+    checked = validated(SimulationKeys, {**keys, "model": model}, "simulate")
+    simulation = as_simulation(checked, Path(), backend)
+    if len(simulation.conditions) > 1:
+        raise InputError(
+            f"`simulate` runs one condition, not {listing(c.name for c in simulation.conditions)}. "
+            "Call it once for each, or write the grid in a study file."
+        )
+    return simulation
+
+
+def _usable(run: Sequence[Derived]) -> dict[str, Responses]:
+    left_out = [_no_answers(derived) for derived in run if not derived.usable]
+    return {
+        derived.stored.name: replace(
+            derived.responses, warnings=(*derived.responses.warnings, *left_out)
+        )
+        for derived in run
+        if derived.usable
+    }
+
+
+def _export(
+    database: sqlite3.Connection, run: Sequence[Derived], out: Path, *, profiles: bool
+) -> None:
+    has_shares = any(derived.responses.shares is not None for derived in run)
+    try:
+        write_csv(exports.answer_frames(database, run), out / "answers.csv")
+        if has_shares:
+            write_csv(exports.share_frames(run), out / "shares.csv")
+        elif _ever_had_shares(database):
+            (out / "shares.csv").unlink(missing_ok=True)
+        if profiles:
+            write_csv(exports.profile_frame(database), out / "profiles.csv")
+    except OSError as error:
+        raise RunError(
+            f"Writing the answers to {out} failed ({error.strerror}). The replies are stored: "
+            "make room, then run the same command again."
+        ) from error
+
+
+def _ever_had_shares(database: sqlite3.Connection) -> bool:
+    """Otherwise a `shares.csv` in the folder is the user's own."""
+    return any(
+        stored.settings["decoding"] == "probabilities"
+        or stored.settings["prompt"] == "distribution"
+        for stored in store.stored_conditions(database)
+    )
+
+
+def _why_incomplete(
+    database: sqlite3.Connection, run: Sequence[Derived], budget: Budget
+) -> str | None:
+    reasons = []
+    if unfinished := [derived for derived in run if derived.unfinished]:
+        left = f"{sum(derived.unfinished for derived in unfinished):,} respondents unfinished"
+        if budget.exhausted:
+            reasons.append(
+                f"The run reached its `max_cost` of {budget.limit:g} (it has spent "
+                f"{budget.spent:.4g}), with {left}. Raise it and run again to go on."
+            )
+        else:
+            failure = store.Ledger(database, unfinished[0].stored.id).last_failure() or ""
+            reasons.append(
+                f"Failed calls left {left}; the last error was: {failure.rstrip('.')}. "
+                "Run again to ask only what is missing."
+            )
+    reasons += [_no_answers(derived) for derived in run if not derived.usable]
+    return " ".join(reasons) or None
+
+
+def _no_answers(derived: Derived) -> str:
+    run = derived.responses.run
+    summary = (run and status_summary(run)) or "nothing was asked"
+    example = f" One reply was {run.examples[0].text[:120]!r}." if run and run.examples else ""
+    return f"{derived.stored.name} has no usable answers ({summary}) and no scores.{example}"
