@@ -7,6 +7,7 @@ import lzma
 import zipfile
 import zlib
 from collections.abc import Callable
+from math import inf
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -46,10 +47,11 @@ def read_text(path: str | PathLike[str], encoding: str | None = None) -> str:
 
 
 def _detected(data: bytes) -> str | None:
-    # Tables are full of punctuation, which the default threshold takes for garbled text.
-    match = from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10, preemptive_behaviour=False
-    ).best()
+    # The library's scores for garbled text misjudge tables and mixed scripts, so they are unused.
+    matches = from_bytes(
+        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=inf, preemptive_behaviour=False
+    )
+    match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
     return None if match is None else str(match)
 
 

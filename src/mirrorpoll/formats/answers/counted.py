@@ -73,7 +73,7 @@ class Counted(Listed):
         if column := self.side.column("text"):
             texts = table.frame[column].to_numpy()
             for key, item in self.by_name.items():
-                wording = next(filter(None, texts[item.rows]), "")
+                wording = next(filter(None, texts[item.positions]), "")
                 self.by_name[key] = replace(item, wording=wording)
 
     def _groups(self) -> tuple[list[Group], Indices]:
@@ -117,9 +117,11 @@ class Counted(Listed):
         bases = self._bases()
         for place, name in enumerate(questionnaire.ids):
             item, choices = decoded[name]
-            groups = self.group[item.rows]
-            np.add.at(amounts, (groups, place, choices), np.nan_to_num(self.amounts[item.rows]))
-            base[groups, place] = bases[item.rows]
+            groups = self.group[item.positions]
+            np.add.at(
+                amounts[:, place], (groups, choices), np.nan_to_num(self.amounts[item.positions])
+            )
+            base[groups, place] = bases[item.positions]
             if self.is_share:
                 self._check_totals(item, amounts[:, place].sum(axis=-1))
         answered, declined = amounts[..., :-2].sum(axis=-1), amounts[..., NO_ANSWER]
@@ -186,13 +188,19 @@ class Counted(Listed):
 
     def _check_totals(self, item: Item, totals: Floats) -> None:
         table = self.selection.table
-        assert item.rows is not None
-        own, cells = totals[self.group[item.rows]], table.frame[self.amount].iloc[item.rows]
+        own, cells = (
+            totals[self.group[item.positions]],
+            table.frame[self.amount].iloc[item.positions],
+        )
         as_fraction = (abs(own - 1) <= _TOLERANCE) & ~cells.astype(str).str.endswith("%").to_numpy()
-        fine = as_fraction | (abs(own / 100 - 1) <= _TOLERANCE) | np.isnan(self.amounts[item.rows])
+        fine = (
+            as_fraction
+            | (abs(own / 100 - 1) <= _TOLERANCE)
+            | np.isnan(self.amounts[item.positions])
+        )
         if len(wrong := np.flatnonzero(~fine)):
             raise InputError(
-                f"{table.place(self.amount, item.rows[wrong[0]])}: the shares of {item.name!r} add "
+                f"{table.place(self.amount, item.positions[wrong[0]])}: the shares of {item.name!r} add "
                 f"up to {own[wrong[0]]:.4g}, which is more than 3 points from 1 or 100%. Correct "
                 "them, or add the options that are left out, such as non-response."
             )

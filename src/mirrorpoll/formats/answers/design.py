@@ -14,7 +14,7 @@ Indices = NDArray[np.intp]
 
 
 def numbered(table: Table, column: str) -> Indices:
-    """A number for each different value, whatever its spelling or the rows' order. Blanks get -1."""
+    """A number for each different value, whatever its spelling or place. Blanks get -1."""
     texts, codes = table.cells(column)
     blanks = {*NULLS, *table.missing.get(column, ())}
     keys = [None if t.lower() in blanks or is_tag(t) else match_key(with_point(t)) for t in texts]
@@ -39,8 +39,9 @@ def read_weights(side: Side, table: Table, needed: NDArray[np.bool_]) -> NDArray
         return None
     weights = read_numbers(table, column, "weight")
     if len(lacking := np.flatnonzero(np.isnan(weights) & needed)):
+        cell = table.frame[column].iloc[lacking[0]]
         raise InputError(
-            f"{table.place(column, lacking[0])}: the weight {table.frame[column].iloc[lacking[0]]!r} "
+            f"{table.place(column, lacking[0])}: the weight {cell!r} "
             f"is blank or missing, as it is in {len(lacking):,} of {len(weights):,} rows. Fill it "
             f"in, set it to 0 to leave a row out, or filter with {side.flag('where')}."
         )

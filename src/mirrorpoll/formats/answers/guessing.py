@@ -24,8 +24,8 @@ def guess_questionnaire(
     mapped = {key for shape in shapes for key in shape.side.mapped}
     names = _candidates(shapes, remarks)
     held = [shape.items(names) for shape in shapes]
-    for shape, items in zip(shapes[1:], held[1:], strict=True):
-        drop_shared_columns(shapes[0], held[0], shape, items)
+    for shape, theirs in zip(shapes[1:], held[1:], strict=True):
+        drop_shared_columns(shapes[0], held[0], shape, theirs)
     questions = []
     for name in names:
         items = [side[name] for side in held if name in side]
@@ -46,7 +46,7 @@ def guess_questionnaire(
             remarks.add(own)
     if not questions:
         raise _no_questions(shapes, remarks)
-    lead = f"Without a questionnaire, {len(questions):,} questions were taken from the data."
+    lead = f"Without a questionnaire, the questions come from the data: {len(questions):,} in all."
     questionnaire = Questionnaire(
         tuple(questions), inferred=True, notes=(lead, *remarks.notes), warnings=remarks.warnings
     )
@@ -99,7 +99,7 @@ def _check_mapped_on_both(shape: Shape, known: Collection[str], shapes: Sequence
             other = shapes[0] if side.simulated else shapes[-1]
             raise InputError(
                 f"{side.flag('column')} calls {column!r} {name!r}, but {other.side.file.source} "
-                f"has no {name!r}. Map it there too, with {other.side.flag('column')} {name}=COLUMN."
+                f"has no {name!r}. Map it there too: {other.side.flag('column')} {name}=COLUMN."
             )
 
 

@@ -54,6 +54,10 @@ class Item:
     def frequencies(self) -> NDArray[np.intp]:
         return np.bincount(self.codes, minlength=len(self.texts))
 
+    @property
+    def positions(self) -> NDArray[np.intp]:
+        return np.arange(len(self.codes)) if self.rows is None else self.rows
+
     def place(self, text: int) -> str:
         """Where `texts[text]` first occurs."""
         cell = int(np.argmax(self.codes == text))

@@ -57,8 +57,8 @@ class Long(Listed):
         answers = np.full(rows.shape, NOT_ASKED, dtype=np.int16)
         for place, name in enumerate(questionnaire.ids):
             item, read = decoded[name]
-            rows[respondent[item.rows], place] = item.rows
-            answers[respondent[item.rows], place] = read
+            rows[respondent[item.positions], place] = item.positions
+            answers[respondent[item.positions], place] = read
         run = None
         if self.statuses is not None:
             run = record_of(self.statuses, rows)
@@ -131,7 +131,7 @@ class Long(Listed):
         if telling.column in table.frame.columns:
             person = combined(person, numbered(table, telling.column))
             answer_key = combined(person, self.questions)
-        turn = pd.Series(answer_key).groupby(answer_key).cumcount().to_numpy()
+        turn = pd.Series(answer_key).groupby(answer_key).cumcount().to_numpy(np.intp)
         return combined(person, turn), True
 
     def _describing_rows(

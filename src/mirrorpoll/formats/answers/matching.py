@@ -34,7 +34,7 @@ class Rules:
 
 def read_cells(question: Question, item: Item, rules: Rules) -> NDArray[np.int16]:
     """Each cell as an index into the question's choices, NOT_ASKED or NO_ANSWER."""
-    return _Matcher(question, item, rules).lookup()[item.codes]
+    return _Matcher(question, item, rules).lookup().take(item.codes)
 
 
 class _Matcher:

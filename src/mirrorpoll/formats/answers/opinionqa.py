@@ -62,7 +62,7 @@ def _stacked(folder: Path, questionnaire: Questionnaire, encoding: str | None) -
     if absent := [path.parent.name for path in paths.values() if not path.is_file()]:
         raise InputError(
             f"{folder} takes its answers from the waves' folders beside it, but there is no "
-            f"{_RESPONSES} in {listing(absent, 20)}. Put those folders in {folder.resolve().parent}."
+            f"{_RESPONSES} in {listing(absent, 20)}. Put them in {folder.resolve().parent}."
         )
     names = (_WAVE_COLUMN, _WEIGHT, *questionnaire.traits, *questionnaire.ids)
 

@@ -42,7 +42,7 @@ class Remarks:
         codes = sorted(self._suspect_codes, key=float)
         suspicion = (
             f"{self._prefix}Some values look like missing codes but count as real ones: "
-            f"{listing(codes, 12)} in {listing(self._suspect_columns, 12)}. If they mean no answer, "
+            f"{listing(codes, 12)} in {listing(self._suspect_columns, 12)}. If they are missing, "
             f"add {' '.join(f'--missing={code}' for code in codes[:12])}."
         )
         return (suspicion, *self._sentences(self._warnings))

@@ -15,8 +15,10 @@ from mirrorpoll.formats.tables import Table
 from mirrorpoll.formats.tables.table import name_key
 from mirrorpoll.survey import InputError, Questionnaire, Responses, suggestion
 
-ROLES = ("respondent", "question", "answer", "status", "simulator")
-ROLES += ("option", "count", "share", "n", "attribute", "group", "text")
+ROLES = (
+    *("respondent", "question", "answer", "status", "simulator"),
+    *("option", "count", "share", "n", "attribute", "group", "text"),
+)
 
 # For each question's id: its cells, and what each cell means
 Decoded = Mapping[str, tuple[Item, NDArray[np.int16]]]

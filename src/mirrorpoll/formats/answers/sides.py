@@ -8,7 +8,7 @@ from mirrorpoll.formats.answers.guessing import drop_shared_columns, guess_quest
 from mirrorpoll.formats.answers.reading import check_attributes, missing_codes, with_guesses
 from mirrorpoll.formats.answers.shape import Shape
 from mirrorpoll.formats.answers.side import SIMULATOR, Side, Source, open_side
-from mirrorpoll.survey import InputError, Questionnaire, Responses
+from mirrorpoll.survey import InputError, Question, Questionnaire, Responses
 
 
 def read_sides(
@@ -83,7 +83,7 @@ def _ready(source: Source, name: str) -> Responses | None:
 
 def _joined(questionnaires: Sequence[Questionnaire]) -> Questionnaire:
     """The first questionnaire, with any questions that only later ones ask."""
-    questions = {}
+    questions: dict[str, Question] = {}
     for questionnaire in questionnaires:
         questions |= {q.id: q for q in questionnaire if q.id not in questions}
     return replace(questionnaires[0], questions=tuple(questions.values()))

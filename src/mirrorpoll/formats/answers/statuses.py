@@ -18,7 +18,9 @@ def read_statuses(answers: Item, column: str) -> NDArray[np.int8] | None:
     words = [text.lower() for text in texts]
     if Status.ANSWERED.value not in words and not set(words) <= known.keys():
         return None
-    statuses = np.array([known.get(word, -1) for word in words], dtype=np.int8)[codes]
+    statuses: NDArray[np.int8] = np.array([known.get(word, -1) for word in words], dtype=np.int8)[
+        codes
+    ]
     if len(unknown := np.flatnonzero(statuses < 0)):
         raise InputError(
             f"{table.place(column, unknown[0])}: {texts[codes[unknown[0]]]!r} is not a status. "

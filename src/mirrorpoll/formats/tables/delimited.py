@@ -3,11 +3,13 @@
 import csv
 import io
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from clevercsv import Detector
 
 from mirrorpoll.formats import limits
+from mirrorpoll.formats.tables.plain_csv import plain_columns
 from mirrorpoll.formats.tables.rows import Sheet, open_sheet
 from mirrorpoll.formats.tables.table import TableFile
 from mirrorpoll.formats.text import read_text
@@ -32,9 +34,11 @@ def open_delimited(path: Path, encoding: str | None) -> TableFile:
     delimiter = (dialect and dialect.delimiter) or ","
     data, ends_mid_line = text.encode(), not text.endswith(("\n", "\r"))
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_CELL_CHARACTERS))
-    return open_sheet(
-        Sheet(str(path), lambda: _rows(data, delimiter, path), delimiter, ends_mid_line)
+    rows, plain = (
+        partial(_rows, data, delimiter, path),
+        partial(plain_columns, data, delimiter, path),
     )
+    return open_sheet(Sheet(str(path), rows, delimiter, ends_mid_line, plain_columns=plain))
 
 
 def _rows(data: bytes, delimiter: str, path: Path) -> Iterator[list[str]]:

@@ -100,7 +100,9 @@ def _is_title(head: Sequence[Row], place: int) -> bool:
         return True
     usual = median_high(map(extent, below))
     set_apart = not extent(head[place + 1])
-    return extent(row) < usual and (set_apart or filled(row) <= max(2, usual // 2))
+    # A header may leave its last columns unnamed, but it is as long as the rows below.
+    few = filled(row) <= max(2 if len(row) < usual else 1, usual // 2)
+    return extent(row) < usual and (set_apart or few)
 
 
 def _is_surveymonkey(rows: Sequence[Row]) -> bool:

@@ -18,6 +18,8 @@ from mirrorpoll.survey import InputError, listing
 _HEAD_ROWS = 100
 _BLOCK_CELLS = 500_000
 
+Column = tuple[NDArray[Any], list[str]]  # each row's index into the texts, and the texts
+
 
 @dataclass(frozen=True)
 class Sheet:
@@ -28,6 +30,11 @@ class Sheet:
     delimiter: str = ""
     ends_mid_line: bool = False
     warnings: tuple[str, ...] = ()
+    # A quicker way to the number of rows and the columns at some places. It gives None unless
+    # every row below the header is an ordinary row of data.
+    plain_columns: Callable[[Layout, Sequence[int]], tuple[int, Iterable[Column]] | None] | None = (
+        None
+    )
 
 
 @dataclass
@@ -48,16 +55,22 @@ def open_sheet(sheet: Sheet) -> TableFile:
 def _load(sheet: Sheet, layout: Layout, columns: Sequence[str]) -> Table:
     source, seen = sheet.source, _Seen()
     place_of = {name: place for place, name in enumerate(layout.names)}
-    codes, texts = _encoded(_data_rows(sheet, layout, seen), [place_of[c] for c in columns], source)
+    places = [place_of[name] for name in columns]
+    if sheet.plain_columns and (plain := sheet.plain_columns(layout, places)):
+        length, read = plain
+        index: pd.Index = pd.RangeIndex(layout.rows_used + 1, layout.rows_used + 1 + length)
+    else:
+        read = _columns(_data_rows(sheet, layout, seen), places, source)
+        index = pd.Index(seen.data, dtype=np.int64)
     if seen.short == seen.data[-1:] != [] and sheet.ends_mid_line:
         raise InputError(
             f"{source}, row {seen.short[0]}: the last row has fewer cells than the header's "
             f"{len(layout.names)}, so the file looks cut off. Copy it again, or complete the row."
         )
-    cells = {}
-    for name, column in zip(columns, codes.T, strict=True):
-        local, used = pd.factorize(np.ascontiguousarray(column))
-        cells[name] = text_column(local, [unescaped(text) for text in texts[used]])
+    cells = {
+        name: text_column(codes, [unescaped(text) for text in texts])
+        for name, (codes, texts) in zip(columns, read, strict=True)
+    }
     notes = [
         f"{source}: left out {what} (row {listing(rows, 4)})."
         for what, rows in (("a footer", seen.footer), ("a repeated header", seen.repeated_header))
@@ -70,7 +83,7 @@ def _load(sheet: Sheet, layout: Layout, columns: Sequence[str]) -> Table:
     return Table(
         source,
         layout.names,
-        pd.DataFrame(cells, index=pd.Index(seen.data, dtype=np.int64)),
+        pd.DataFrame(cells, index=index),
         wording=layout.wording,
         platform=layout.platform,
         delimiter=sheet.delimiter,
@@ -131,10 +144,8 @@ def _too_long(source: str, number: int, row: list[str], width: int) -> InputErro
     )
 
 
-def _encoded(
-    rows: Iterable[list[str]], places: Sequence[int], source: str
-) -> tuple[NDArray[np.int32], NDArray[Any]]:
-    """The cells at `places` as indices into one array of texts, a block of rows at a time."""
+def _columns(rows: Iterable[list[str]], places: Sequence[int], source: str) -> Iterable[Column]:
+    """The cells at `places`, numbered a block of rows at a time so that few strings are kept."""
     pick = itemgetter(*places, 0, 0)  # two more, so that it always gives a tuple
     width, picked = len(places) + 2, map(pick, rows)
     blocks, texts = [np.empty((0, width), dtype=np.int32)], [np.empty(0, dtype=object)]
@@ -146,4 +157,9 @@ def _encoded(
         blocks.append((codes + offset).astype(np.int32).reshape(-1, width))
         texts.append(distinct)
         offset += len(distinct)
-    return np.concatenate(blocks)[:, :-2], np.concatenate(texts)
+    every_text = np.concatenate(texts)
+    numbered = (
+        pd.factorize(np.concatenate([block[:, place] for block in blocks]))
+        for place in range(len(places))
+    )
+    return ((codes, every_text[used].tolist()) for codes, used in numbered)

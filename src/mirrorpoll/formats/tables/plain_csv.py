@@ -1,0 +1,108 @@
+"""The quick way through a CSV whose rows are all ordinary, with Arrow's parser.
+
+Anything else, such as a ragged, empty or repeated row, is left to the row-by-row reader.
+"""
+
+import csv
+import io
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
+
+from mirrorpoll.formats import limits
+from mirrorpoll.formats.tables.headers import Layout
+from mirrorpoll.formats.tables.rows import Column
+
+_BLOCK_BYTES = 2**24
+# A last row of these shows that no open quote has swallowed the end. Text never holds a NUL.
+_END = "\x00"
+
+
+def plain_columns(
+    data: bytes, delimiter: str, path: Path, layout: Layout, places: Sequence[int]
+) -> tuple[int, list[Column]] | None:
+    """The number of rows and the columns at `places`, or None if some row needs a closer look."""
+    width = len(layout.names)
+    start, end = _end_of_rows(data, delimiter, layout.rows_used), len(data)
+    while end > start and data[end - 1] in b"\r\n":
+        end -= 1
+    if end <= start:
+        return None
+    last_row = ("\n" + delimiter.join([_END] * width)).encode()
+    # The first columns and the last help to tell empty rows and footers from data.
+    wanted = sorted({*places, 0, min(1, width - 1), width - 1})
+    try:
+        parsed = _parse(
+            b"".join([memoryview(data)[start:end], last_row]), delimiter, width, wanted, path
+        )
+    except pa.ArrowInvalid:
+        return None
+    columns = dict(zip(wanted, map(_numbered, parsed.columns), strict=True))
+    if any(texts[codes[-1]] != _END for codes, texts in columns.values()):
+        return None
+    columns = {place: (codes[:-1], texts[:-1]) for place, (codes, texts) in columns.items()}
+    if not _all_ordinary(columns, layout):
+        return None
+    return len(parsed) - 1, [columns[place] for place in places]
+
+
+def _end_of_rows(data: bytes, delimiter: str, rows: int) -> int:
+    def lines() -> io.TextIOWrapper:
+        return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="")
+
+    reader = csv.reader(lines(), delimiter=delimiter, skipinitialspace=True)
+    list(islice(reader, rows))
+    return sum(len(line.encode()) for line in islice(lines(), reader.line_num))
+
+
+def _parse(body: bytes, delimiter: str, width: int, wanted: list[int], path: Path) -> Any:
+    names = [str(place) for place in wanted]
+    reader = arrow_csv.open_csv(
+        pa.BufferReader(body),
+        arrow_csv.ReadOptions(
+            column_names=[str(place) for place in range(width)],
+            block_size=_BLOCK_BYTES,
+            use_threads=False,
+        ),
+        arrow_csv.ParseOptions(
+            delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False
+        ),
+        arrow_csv.ConvertOptions(
+            include_columns=names,
+            column_types=dict.fromkeys(names, pa.dictionary(pa.int32(), pa.string())),
+            check_utf8=False,
+        ),
+    )
+    batches, rows = [], -1
+    for batch in reader:
+        rows += len(batch)
+        limits.check_size(str(path), rows, len(wanted))
+        batches.append(batch)
+    return pa.Table.from_batches(batches, reader.schema)
+
+
+def _numbered(column: Any) -> Column:
+    """Texts are numbered in order of appearance, so the end mark comes last."""
+    merged = column.unify_dictionaries().combine_chunks()
+    texts = merged.dictionary.to_pylist()
+    return merged.indices.to_numpy().astype(np.min_scalar_type(len(texts))), texts
+
+
+def _all_ordinary(columns: dict[int, Column], layout: Layout) -> bool:
+    rows = len(columns[0][0])
+    filled, like_header = np.zeros(rows, dtype=bool), np.ones(rows, dtype=bool)
+    for place, (codes, texts) in columns.items():
+        # Arrow takes a quote after a space for text.
+        if any(text[:1] == " " and text.lstrip(" ")[:1] == '"' for text in texts):
+            return False
+        if place or len(layout.names) == 1:
+            filled |= np.array([bool(text.strip()) for text in texts], dtype=bool)[codes]
+        if place < len(layout.header_row) and like_header.any():
+            name = layout.header_row[place]
+            like_header &= np.array([text.lstrip(" ") == name for text in texts])[codes]
+    return bool(filled.all() and not like_header.any())
