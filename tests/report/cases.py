@@ -11,6 +11,7 @@ from mirrorpoll.survey import (
     EVERYONE,
     NO_ANSWER,
     STATUSES,
+    Basis,
     Counts,
     Option,
     Question,
@@ -147,6 +148,44 @@ def several():
     return compared(sample(2000, 1), simulators, ["region"], settings)
 
 
+@cache
+def every_basis():
+    """Each kind of simulated side, and groups named in a script that the default font lacks."""
+    names = ("北", "南")
+    rows = sample(40, 2, regions=names)
+    shares = np.random.default_rng(0).dirichlet([2, 3, 4], rows.answers.shape)
+    personas = replace(rows, answers=shares.argmax(-1).astype(np.int16), shares=shares)
+    one = replace(
+        personas,
+        answers=personas.answers[:1],
+        shares=shares[:1],
+        attributes=pd.DataFrame(index=[0]),
+    )
+    simulators = {
+        "personas": replace(personas, basis=Basis.PROBABILITIES),
+        "greedy": replace(one, shares=None, basis=Basis.EXACT, linked=False),
+        "exact": replace(one, basis=Basis.EXACT, linked=False),
+        "stated": replace(one, basis=Basis.STATED, linked=False),
+        "totals": totals(rows, 40),
+    }
+    settings = replace(QUICK, conventions="llm-survey-eval")
+    return compared(sample(300, 1, regions=names), simulators, ["region"], settings)
+
+
+@cache
+def one_unordered_question():
+    survey = Questionnaire((Question("topic", "", SCALE, ordered=False),))
+    return compared(sample(50, 1, survey=survey), sample(1, 2, survey=survey), ["region"])
+
+
+@cache
+def only_silence():
+    model = sample(20, 2)
+    return compared(
+        sample(50, 1), from_run(replace(model, answers=np.full_like(model.answers, NO_ANSWER)))
+    )
+
+
 def _hostile_sample(n, seed, shift=0.0):
     options = tuple(Option(str(code), text) for code, text in enumerate(HOSTILE[:3], start=-1))
     survey = Questionnaire(
@@ -181,4 +220,5 @@ def _shuffled(responses):
 
 
 EVALUATIONS = (perfect, bad, tiny, without_sizes, blind_to_regions, silent, several, hostile)
-ALL = (*EVALUATIONS, regions, hostile_regions)
+ODD = (every_basis, one_unordered_question, only_silence)
+ALL = (*EVALUATIONS, *ODD, regions, hostile_regions)

@@ -28,13 +28,11 @@ def test_names_that_spell_alike_get_different_files():
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize(
-    "case", [cases.tiny, cases.without_sizes, cases.several, cases.hostile_regions]
-)
+@pytest.mark.parametrize("case", [cases.tiny, cases.several, cases.hostile_regions, *cases.ODD])
 def test_every_figure_draws_without_a_warning_or_a_change_of_settings(case):
     before = dict(dict.items(mpl.rcParams))  # looking `backend` up would import pyplot
     for figure in figures(case(), most_simulators=1).values():
-        figure.draw_without_rendering()
+        assert figure._repr_png_().startswith(b"\x89PNG")
         assert figure.canvas.manager is None
     assert dict(dict.items(mpl.rcParams)) == before
 

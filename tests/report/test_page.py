@@ -1,12 +1,14 @@
 """The page's markup. `test_browser.py` runs its script."""
 
 import re
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import pytest
 
 from mirrorpoll.report import summary_html
 from mirrorpoll.report.page.building import report_html
+from mirrorpoll.survey import Usage
 from tests.report import cases
 
 
@@ -54,6 +56,15 @@ def test_the_run_s_health_is_reported():
     assert "90% of the 1,800 questions put to the model got a usable answer" in text
     for fact in ("Refused 180", "As an AI, I have no opinion.", "held 93%", "123,456", "1.50"):
         assert fact in text
+
+
+def test_a_run_known_only_by_its_statuses_claims_no_tokens_or_settings():
+    model = cases.from_run(cases.sample(50, 2))
+    model = replace(model, run=replace(model.run, settings={}, usage=Usage()))
+    text = Parsed(report_html(cases.compared(cases.sample(50, 1), model))).text
+    assert "Refused" in text
+    assert "Prompt tokens" not in text
+    assert "consisted of 50 simulated respondents." in text
 
 
 @pytest.mark.parametrize("case", [cases.hostile, cases.hostile_regions])

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from rich.cells import cell_len
 
@@ -22,7 +23,7 @@ def said(result):
 
 def test_a_perfect_simulator_with_large_samples_gets_a_yes():
     text = said(cases.perfect())
-    assert "Yes, on these questions. model matches the sample as a whole on all 6" in text
+    assert "Yes, on these questions. It matches the sample as a whole on all 6" in text
     assert "and every group too" in text
     assert "It beats uniform guessing" in text
     assert "no weights" not in text
@@ -32,7 +33,7 @@ def test_a_bad_model_is_told_that_it_loses_to_guessing():
     result = cases.bad()
     text = said(result)
     whole = result.summary[result.summary["group"] == "all"].set_index("simulator")
-    assert "No. model differs from these people on all 6 questions." in text
+    assert "No. It differs from these people on all 6 questions." in text
     assert "It loses to uniform guessing" in text
     assert f"distance from people is {whole.tvd['model']:.3f}" in text
     assert f"perfect simulator would score {whole.tvd_floor['model']:.3f}" in text
@@ -65,8 +66,8 @@ def test_shares_without_sizes_get_distances_and_no_verdict():
 
 def test_a_match_overall_does_not_hide_failure_in_groups():
     text = said(cases.blind_to_regions())
-    assert "Not for every group. model matches the sample as a whole on all 6" in text
-    assert "region: north (6 questions)" in text
+    assert "Not for every group. It matches the sample as a whole on all 6" in text
+    assert "region: north on 6 questions" in text
 
 
 def test_a_yes_does_not_reach_groups_too_small_to_show_it():
@@ -79,7 +80,7 @@ def test_a_yes_does_not_reach_groups_too_small_to_show_it():
 
 def test_some_good_and_some_bad_questions_are_counted_apart():
     text = said(compared(sample(3000, 1), sample(3000, 2, shift=[0, 0, 0, 0, -1, -1])))
-    assert "Only in part. model differs from these people on 2 of 6 questions and" in text
+    assert "Only in part. It differs from these people on 2 of 6 questions and" in text
     assert "matches them on 4." in text
 
 
@@ -88,6 +89,21 @@ def test_a_real_gap_that_may_be_within_the_margin_is_not_a_flat_no():
     simulator = ranked(result)[0]
     assert simulator.overall["different"] == 6
     assert answer(simulator).short == "Not on this evidence"
+
+
+def test_a_match_after_many_refusals_is_not_a_yes():
+    shy = sample(4000, 2)
+    shy.answers[:2000] = NO_ANSWER
+    text = said(compared(sample(3000, 1), shy))
+    assert "Only when it answers." in text
+    assert "50% of its responses chose no answer" in text
+
+
+def test_matching_shares_do_not_hide_unrelated_answers():
+    model = sample(3000, 2)
+    model = replace(model, answers=np.random.default_rng(0).permuted(model.answers, axis=0))
+    assert "relate to each other differently" in said(compared(sample(3000, 1), model))
+    assert "relate to each other" not in said(cases.perfect())
 
 
 def test_unanswered_questions_rule_out_a_yes_and_the_first_rank():
@@ -114,10 +130,8 @@ def test_simulators_are_ranked_and_a_lead_is_called_clear_only_when_tested():
 
 def test_groups_are_set_against_their_noise():
     row = cases.regions().table.iloc[0]
-    assert (
-        f"north and south are {row.tvd:.3f} apart, "
-        f"where sampling noise alone would give {row.tvd_floor:.3f}."
-    ) in said(cases.regions())
+    gap = f"{row.tvd:.3f} apart (noise alone gives {row.tvd_floor:.3f})"
+    assert f"north and south are {gap}." in said(cases.regions())
 
 
 @pytest.mark.parametrize("case", cases.ALL)
@@ -129,7 +143,7 @@ def test_the_text_fits_the_terminal_and_names_no_undefined_value(case, width):
 
 
 def test_markup_in_labels_reaches_the_terminal_as_typed():
-    assert "$x^$ [red] {{ 7*7 }} differs" in said(cases.hostile())
+    assert "Can $x^$ [red] {{ 7*7 }} stand in" in said(cases.hostile())
 
 
 def test_wide_characters_count_as_two_columns():
@@ -154,7 +168,7 @@ def test_the_methods_paragraph_states_the_settings_used():
         "200 people on 6 questions and 2 subgroups (by region)",
         "80 simulated respondents from hf:example/model",
         "temperature 0.7, top-p 0.9",
-        "weighted by wt",
+        "weighted by the variable “wt”",
         "Non-response was counted as an option",
         "999 resamples",
         "seed 7",

@@ -6,19 +6,20 @@ it is large, so a flat no also needs the mean distance to lie beyond the margin.
 
 from typing import Literal, NamedTuple
 
-from mirrorpoll.report.numbers import part_of
+from mirrorpoll.report.numbers import known, part_of
 from mirrorpoll.report.views import Simulator
 
 Tone = Literal["yes", "mixed", "no", "unknown"]
+_TOLERATED_SILENCE = 0.2
 
 
 class Answer(NamedTuple):
     tone: Tone
     short: str
-    reason: str  # follows the simulator's name
+    reason: str  # follows "It"
 
-    def sentence(self, name: str) -> str:
-        return f"{self.short}. {name} {self.reason}."
+    def __str__(self) -> str:
+        return f"{self.short}. It {self.reason}."
 
 
 def answer(simulator: Simulator) -> Answer:
@@ -59,6 +60,8 @@ def _when_all_match(simulator: Simulator, total: int) -> Answer:
     reason = f"matches the sample as a whole on {part_of(total, total)}"
     if _differs_in_subgroups(simulator):
         return Answer("mixed", "Not for every group", f"{reason}, but differs from some groups")
+    if _often_silent(simulator):
+        return Answer("mixed", "Only when it answers", f"{reason}, but often gives no answer")
     if not simulator.subgroups:
         return Answer("yes", "Yes, on these questions", reason)
     if all(row["equivalent"] == total for row in simulator.subgroups):
@@ -76,9 +79,15 @@ def _without_tests(simulator: Simulator) -> Answer:
     if any(row["questions"] for row in simulator.subgroups):
         reason = "could be compared with some groups, but not with the sample as a whole"
         return Answer("unknown", "See each group", reason)
-    return Answer(
-        "unknown", "Nothing to compare", "and these people answered no question in common"
-    )
+    return Answer("unknown", "Nothing to compare", "answered none of the questions that people did")
+
+
+def _often_silent(simulator: Simulator) -> bool:
+    """Whether the match rests on answers left after many refusals that people did not make."""
+    row = simulator.overall
+    people = row["nonresponse_human"] if known(row["nonresponse_human"]) else 0
+    excess = row["nonresponse_simulated"] - people
+    return bool(excess > _TOLERATED_SILENCE) and not simulator.result.settings.includes_nonresponse
 
 
 def _differs_in_subgroups(simulator: Simulator) -> bool:

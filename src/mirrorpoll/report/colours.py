@@ -9,7 +9,8 @@ MUTED = "#5d6775"
 RULE = "#dde1e6"
 PEOPLE = "#3a4556"
 MODEL = "#cc79a7"
+SKY = "#56b4e9"
 # In the order of `views.STATES`.
-STATE_COLOURS = ("#56b4e9", "#dcdfe4", "#d55e00", "#f6eeb4", "#ffffff")
+STATE_COLOURS = (SKY, "#dcdfe4", "#d55e00", "#f6eeb4", "#ffffff")
 NEGATIVE, NEUTRAL, POSITIVE = "#b35000", "#f7f7f7", "#0063a0"
-LINES = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+LINES = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", SKY, "#000000")

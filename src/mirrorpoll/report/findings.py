@@ -82,14 +82,19 @@ def groups(simulator: Simulator) -> str:
     def name(row: Row) -> str:
         return one_line(group_label(group_of(row), questionnaire), 50)
 
+    # Counting verdicts would single out the largest groups, and raw distances the smallest.
     differing = sorted(
-        (row for row in compared if row["different"]),
-        key=lambda row: (-row["different"], -row["tvd"]),
+        (row for row in compared if row["different"]), key=lambda row: row["tvd_floor"] - row["tvd"]
     )
+    start = f"It differs from {part_of(len(differing), total, 'group')}"
+    if len(differing) > 3:
+        named = joined(map(name, differing[:3]))
+        return f"{start} on at least one question. Allowing for noise, it is furthest from {named}."
     if differing:
-        named = [f"{name(row)} ({counted(row['different'], 'question')})" for row in differing[:3]]
-        link = ", most often in" if len(differing) > 3 else ":"
-        return f"It differs in {part_of(len(differing), total, 'group')}{link} {joined(named)}."
+        named = joined(
+            f"{name(row)} on {counted(row['different'], 'question')}" for row in differing
+        )
+        return f"{start}, namely {named}."
     if not any(row["equivalent"] + row["inconclusive"] for row in compared):
         furthest = max(compared, key=lambda row: row["tvd"])
         return f"The furthest group, untested, is {name(furthest)} ({decimal(furthest['tvd'])})."
@@ -113,6 +118,18 @@ def steering(simulator: Simulator) -> str:
     return f"Within groups it {verb} giving each group the whole sample's real answers."
 
 
+def relations(simulator: Simulator) -> str:
+    """Matching shares say nothing of how one person's answers relate, so a mismatch is stated."""
+    row = simulator.structure
+    if row.get("p_value", 1) <= simulator.result.settings.alpha:
+        distance, floor = decimal(row["distance"]), decimal(row["distance_floor"])
+        return (
+            "Its answers relate to each other differently from people's "
+            f"(correlations {distance} apart; noise alone gives {floor})."
+        )
+    return ""
+
+
 def certainty(simulator: Simulator) -> str:
     """What the sample sizes allow anyone to conclude."""
     row = simulator.overall
@@ -123,7 +140,14 @@ def certainty(simulator: Simulator) -> str:
         return "Without the number of answers on both sides, chance cannot be told from a real gap."
     outlook = "a perfect simulator would be shown to match on {} of the questions."
     if rate >= 0.8:
-        return f"The samples are large enough: {outlook.format(percent(rate))}"
+        small = sum(group["perfect_equivalence_rate"] < 0.8 for group in simulator.subgroups)
+        if not small:
+            return f"The samples are large enough: {outlook.format(percent(rate))}"
+        which = part_of(small, len(simulator.subgroups), "group")
+        return (
+            f"The whole sample is large enough: {outlook.format(percent(rate))} "
+            f"In {which} a true match could often be missed."
+        )
     share = f"only {percent(rate)}" if rate else "none"
     outlook = f"With samples this size, even {outlook.format(share)}"
     if not known(needed):

@@ -64,7 +64,7 @@ def _overview_painters(result: Evaluation, simulators: Sequence[Simulator]) -> _
     if any(simulator.converges for simulator in simulators):
         painters["convergence"] = partial(overview.convergence, simulators)
     table = result.metric_correlations
-    if table["pearson"][table["model"] == "all"].notna().any():
+    if len(simulators) > 1 and table["pearson"][table["model"] == "all"].notna().any():
         painters["metric_correlations"] = partial(overview.metric_correlations, result)
     if result.language_match["correlation"].notna().any():
         painters["language_match"] = partial(overview.language_match, result)

@@ -54,16 +54,25 @@ class Split:
         return [as_sentence(note) for note in self.pairs["note"].dropna().unique() if note][:5]
 
     def sentences(self) -> list[str]:
-        compared = self.pairs.dropna(subset="tvd").sort_values("tvd", kind="stable")
-        if compared.empty:
-            return ["No two groups could be compared."]
-        closest, furthest = rows(compared.head(1))[0], rows(compared.tail(2).head(1))[0]
-        if len(compared) <= 2:
-            return [f"{_pair(furthest)} are {_gap(furthest)}."]
-        return [
-            f"Furthest: {_pair(furthest)}, {_gap(furthest)}.",
-            f"Closest: {_pair(closest)}, {_gap(closest)}.",
+        # Each pair once, in the order in which the groups are listed.
+        place = {name: place for place, name in enumerate(self.names)}
+        compared = [
+            row
+            for row in rows(self.pairs.dropna(subset="tvd"))
+            if place[row["group"]] < place[row["other"]]
         ]
+        if not compared:
+            return ["No two groups could be compared."]
+        # By raw distance, the smallest groups would seem the furthest.
+        furthest = max(compared, key=lambda row: row["tvd"] - np.nan_to_num(row["tvd_floor"]))
+        closest = min(compared, key=lambda row: row["tvd"])
+        if len(compared) == 1:
+            return [f"{_pair(furthest)} are {_gap(furthest)}."]
+        allowing = ", allowing for noise" if known(furthest["tvd_floor"]) else ""
+        sentences = [f"Furthest{allowing}: {_pair(furthest)}, {_gap(furthest)}."]
+        if closest is not furthest:
+            sentences.append(f"Closest: {_pair(closest)}, {_gap(closest)}.")
+        return sentences
 
 
 def splits(result: GroupComparison) -> list[Split]:
@@ -88,5 +97,5 @@ def _pair(row: Row) -> str:
 def _gap(row: Row) -> str:
     gap = f"{decimal(row['tvd'])} apart"
     if known(row["tvd_floor"]):
-        return f"{gap}, where sampling noise alone would give {decimal(row['tvd_floor'])}"
+        return f"{gap} (noise alone gives {decimal(row['tvd_floor'])})"
     return gap

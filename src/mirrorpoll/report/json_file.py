@@ -32,8 +32,7 @@ def to_json(result: AnyResult) -> str:
     }
     if isinstance(result, Evaluation):
         head["simulators"] = {
-            simulator.name: _sample(simulator.facts)
-            | {"answer": answer(simulator).sentence(simulator.label)}
+            simulator.name: _sample(simulator.facts) | {"answer": str(answer(simulator))}
             for simulator in ranked(result)
         }
     head["questionnaire"] = [

@@ -120,15 +120,18 @@ def _scope(result: AnyResult) -> str:
 
 def _simulators(simulators: Sequence[Simulator]) -> list[str]:
     if len(simulators) > _MOST_DESCRIBED:
-        models = dict.fromkeys(run_settings(s).get("model", "") for s in simulators)
-        named = f", using {joined(filter(None, models))}" if all(models) else ""
-        return [f"There were {counted(len(simulators), 'simulator')}{named}."]
+        used = [run_settings(simulator) for simulator in simulators]
+        values = {
+            key: dict.fromkeys(one[key] for one in used if key in one) for key in _SHOWN_SETTINGS
+        }
+        listed = "; ".join(f"{key}: {joined(found)}" for key, found in values.items() if found)
+        return [f"There were {len(simulators)} simulators{f' ({listed})' if listed else ''}."]
     sentences = []
     for simulator in simulators:
         sentence = (
             f"The simulator “{simulator.label}” consisted of {findings.sample_sizes(simulator)}"
         )
-        if simulator.facts.run:
+        if simulator.facts.run and simulator.facts.run.settings:
             sentence += _questioning(simulator.facts.run.settings)
         sentences.append(f"{sentence}.")
     return sentences
@@ -159,7 +162,7 @@ def _data(result: AnyResult) -> list[str]:
     design = result.humans.design_columns
     weights = "No weights were applied to the human answers."
     if is_weighted(result):
-        weights = f"Human answers were weighted by {design['weight']}."
+        weights = f"Human answers were weighted by the variable “{design['weight']}”."
     parts = [f"{word} ({design[key]})" for key, word in _DESIGN_WORDS.items() if key in design]
     sentences = [weights]
     if result.settings.rules.weighted and (parts or is_weighted(result)):
@@ -178,11 +181,12 @@ def _tests(simulators: Sequence[Simulator]) -> list[str]:
     settings, sentences = result.settings, []
     if any(simulator.tested or simulator.tested_in_subgroups for simulator in simulators):
         exact = any(simulator.facts.basis == Basis.EXACT for simulator in simulators)
+        draws = "; multinomial draws where the simulated shares were exact" if exact else ""
         sentences += [
-            f"Differences were tested with a permutation test of the chi-square statistic [3] "
+            "Differences were tested with a permutation test of the chi-square statistic [3] "
             f"(up to {whole(settings.resamples)} resamples, ties counted, seed {settings.seed}"
-            f"{'; multinomial draws where the simulated shares were exact' if exact else ''}), with "
-            "the Benjamini-Hochberg adjustment over each simulator's questions and groups.",
+            f"{draws}), with the Benjamini-Hochberg adjustment over each simulator's questions "
+            "and groups.",
             f"A question was called equivalent if the one-sided {100 * (1 - settings.alpha):g}% "
             f"upper bound on its TVD was below {settings.margin:g}, otherwise different if its "
             f"adjusted p-value was at most {settings.alpha:g}, and otherwise inconclusive.",

@@ -33,12 +33,12 @@ def structure(simulator: Simulator) -> str:
     start = f"The two sets of correlations are {decimal(row['distance'])} apart"
     if not known(row["p_value"]):
         return f"{start}. {as_sentence(row['note']) or 'There is no noise floor to compare that with.'}"
-    figures = f"{start}, where as many real people would be {decimal(row['distance_floor'])} from the rest"
-    test = p_value(row["p_value"])
+    floor, test = decimal(row["distance_floor"]), p_value(row["p_value"])
+    figures = f"{start}, where as many real people would be {floor} from the rest"
     if row["p_value"] <= simulator.result.settings.alpha:
         return (
-            f"The model's answers do not hang together as people's do. {figures} ({test}; "
-            f"{decimal(row['distance_debiased'])} with the noise taken out)."
+            f"The model's answers hang together differently from people's. {figures} "
+            f"({test}; {decimal(row['distance_debiased'])} with the noise taken out)."
         )
     return f"No difference in how answers hang together is detected. {figures} ({test})."
 
@@ -83,6 +83,18 @@ def replies(run: RunRecord) -> str:
     )
 
 
+def least_answered(simulator: Simulator) -> str:
+    health = simulator.facts.health
+    if health is None:
+        return ""
+    failures = [
+        str(status) for status in STATUSES if status not in (Status.ANSWERED, Status.SKIPPED)
+    ]
+    lost = health.set_index("question")[failures].sum(axis=1).nlargest(3)
+    named = joined(f"{one_line(name)} ({whole(count)})" for name, count in lost.items() if count)
+    return f"Most were lost on {named}." if named else ""
+
+
 def examples(run: RunRecord, each: int = 3) -> list[ReplyExample]:
     """A few different replies of each status."""
     chosen: list[ReplyExample] = []
@@ -101,7 +113,7 @@ def order_effects(simulator: Simulator) -> list[Row]:
 def option_order(simulator: Simulator) -> str:
     effects, alpha = order_effects(simulator), simulator.result.settings.alpha
     if not effects:
-        return "Not measured: no question was answered often enough in more than one order."
+        return "Not measured: no question is known to have been shown in more than one order."
     tested = [row for row in effects if known(row["p_value"])]
     if not tested:
         return "The order of the options varied, but its effect could not be tested."
@@ -134,7 +146,9 @@ def absences(simulators: Sequence[Simulator]) -> list[Absence]:
         return " ".join(list(dict.fromkeys(reasons))[:2])
 
     if len(result.groups) == 1:
-        missing.append(Absence("Groups", "None were asked for. Name a column with --by or `by`."))
+        missing.append(
+            Absence("Groups", "None were asked for. Name a column with `--by`, or `by` in a study.")
+        )
     if not result.correlations:
         reasons = [no_structure(simulator) for simulator in simulators]
         missing.append(Absence("How answers hang together", because(reasons)))

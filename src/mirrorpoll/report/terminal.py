@@ -34,12 +34,13 @@ def _evaluation_blocks(result: Evaluation, width: int) -> Iterator[list[str]]:
         yield _ranking(simulators, width)
         yield _wrapped(findings.lead(simulators), width)
     yield [
-        *_wrapped("Can it stand in for these people?", width),
-        *_wrapped(answer(first).sentence(first.label), width),
+        *_wrapped(f"Can {first.label} stand in for these people?", width),
+        *_wrapped(str(answer(first)), width),
     ]
     how_far = (findings.distance, findings.yardsticks, findings.baselines, findings.gaps)
     yield _wrapped(" ".join(sentence(first) for sentence in how_far), width)
-    yield _wrapped(f"{findings.groups(first)} {findings.steering(first)}", width)
+    where = (findings.groups, findings.steering, findings.relations)
+    yield _wrapped(" ".join(sentence(first) for sentence in where), width)
     if furthest := findings.furthest_questions(first):
         lines = (f"  {decimal(q.distance)}  {q.state:<12}  {q.label}" for q in furthest)
         yield ["Worst questions:", *(_cut(line, width) for line in lines)]
@@ -48,14 +49,16 @@ def _evaluation_blocks(result: Evaluation, width: int) -> Iterator[list[str]]:
 
 def _ranking(simulators: Sequence[Simulator], width: int) -> list[str]:
     shown = simulators[:_MOST_SIMULATORS]
-    table = [("Simulator", "Distance", "Perfect", "Uniform", "Match", "Differ")]
+    table: list[tuple[str, ...]] = [
+        ("Simulator", "Distance", "Perfect", "Uniform", "Match", "Differ")
+    ]
     for simulator in shown:
-        row, tested = simulator.overall, simulator.tested
+        scores, tested = simulator.overall, simulator.tested
         table.append(
             (
                 simulator.label,
-                *map(decimal, (row["tvd"], row["tvd_floor"], simulator.baseline("uniform"))),
-                *(f"{row[name]:.0f}" if tested else "" for name in ("equivalent", "different")),
+                *map(decimal, (scores["tvd"], scores["tvd_floor"], simulator.baseline("uniform"))),
+                *(f"{scores[name]:.0f}" if tested else "" for name in ("equivalent", "different")),
             )
         )
     figures = [

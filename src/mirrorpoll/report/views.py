@@ -18,6 +18,7 @@ from mirrorpoll.evaluation.result import (
 )
 from mirrorpoll.report.text import one_line
 from mirrorpoll.survey import EVERYONE, Group, Question, Questionnaire
+from mirrorpoll.survey.groups import CROSS
 
 AnyResult = Evaluation | GroupComparison
 Row = dict[str, Any]
@@ -134,8 +135,8 @@ class Simulator:
     def states(self) -> NDArray[np.int64]:
         """Each cell's index into `STATES`, shaped (groups, questions)."""
         distances = self.grid("tvd")
-        verdicts = pd.Index(VERDICTS).get_indexer(pd.Index(self.cells["verdict"], dtype=object))
-        verdicts = verdicts.reshape(distances.shape)
+        places = pd.Index(VERDICTS).get_indexer(pd.Index(self.cells["verdict"], dtype=object))
+        verdicts = places.reshape(distances.shape)
         without = np.where(np.isnan(distances), STATES.index("empty"), STATES.index("untested"))
         return np.where(verdicts >= 0, verdicts, without)
 
@@ -195,7 +196,10 @@ def group_of(row: Row) -> Group:
 
 
 def attribute_label(attribute: str, questionnaire: Questionnaire) -> str:
-    return one_line(questionnaire.trait(attribute).text or attribute)
+    worded = questionnaire.trait(attribute).text or CROSS.join(
+        questionnaire.trait(column).text or column for column in attribute.split(CROSS)
+    )
+    return one_line(worded)
 
 
 def group_label(group: Group, questionnaire: Questionnaire) -> str:

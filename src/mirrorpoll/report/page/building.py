@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import math
+import re
 from collections.abc import Iterable
 from functools import cache
 from importlib.metadata import version
@@ -10,7 +11,7 @@ from importlib.resources import files
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from mirrorpoll.evaluation.metrics import METRICS
 from mirrorpoll.evaluation.result import BASELINES, Evaluation, GroupComparison
@@ -75,6 +76,7 @@ def _environment() -> Environment:
         "percent": numbers.percent,
         "rows": views.rows,
         "whole": numbers.whole,
+        "with_code": _with_code,
     }
     environment.tests["known"] = numbers.known
     environment.globals |= {
@@ -92,6 +94,11 @@ def _environment() -> Environment:
         "views": views,
     }
     return environment
+
+
+def _with_code(sentence: str) -> Markup:
+    """Messages mark names with backticks. The text is escaped before any tag is added."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(printable(sentence)))))
 
 
 def _axis_ticks(values: Iterable[float]) -> list[float]:

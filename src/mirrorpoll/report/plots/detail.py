@@ -22,7 +22,7 @@ from mirrorpoll.report.views import (
     question_label,
 )
 
-_MOST_PANELS = 12
+_MOST_PANELS = 8
 _MOST_TICKS = 60
 _MOST_GROUP_NAMES = 120
 
@@ -35,12 +35,12 @@ def shares(simulator: Simulator) -> Figure:
     columns = min(len(places), 2)
     lines = math.ceil(len(places) / columns)
     options = min(max(len(questions[place].choices) for place in places), 25)
-    height = 0.4 + lines * (0.65 + 0.19 * options)
+    height = 0.4 + lines * (0.8 + 0.24 * options)
     figure, all_axes = panels(height, lines, columns, width=3.25 * columns)
     for axes, place in zip(all_axes, places, strict=False):
         _draw_shares(axes, simulator, place)
         state = STATE_LABELS[simulator.states[0, place]].lower()
-        title = label(question_label(questions[place]), 34)
+        title = label(question_label(questions[place]), 34, 3)
         axes.set_title(f"{title}\nTVD {decimal(distances[place])}, {state}", size=7)
     for axes in all_axes[len(places) :]:
         axes.set_axis_off()
@@ -61,7 +61,7 @@ def _draw_shares(axes: Axes, simulator: Simulator, place: int) -> None:
         heights = np.arange(len(choices)) + shift
         axes.barh(heights, facts.counts.shares[at], height=0.38, color=colour)
         axes.hlines(heights, facts.share_low[at], facts.share_high[at], color="black", lw=0.7)
-    name_rows(axes, [choice.label for choice in choices] if len(choices) <= 25 else [], 22)
+    name_rows(axes, [choice.label for choice in choices] if len(choices) <= 25 else [], 24, 2)
     axes.set(xlim=(0, 1), ylim=(len(choices) - 0.5, -0.5), xticks=[0, 0.5, 1])
     axes.xaxis.set_major_formatter(PercentFormatter(1))
 

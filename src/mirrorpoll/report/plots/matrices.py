@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
-from mirrorpoll.report.colours import INK, NEUTRAL, POSITIVE
+from mirrorpoll.report.colours import INK, NEUTRAL, POSITIVE, SKY
 from mirrorpoll.report.group_findings import Split
 from mirrorpoll.report.numbers import decimal
 from mirrorpoll.report.plots.style import name_columns, name_rows, panels
@@ -20,7 +20,7 @@ def matrices(split: Split) -> Figure:
     columns = min(len(measures), 2)
     lines = math.ceil(len(measures) / columns)
     figure, all_axes = panels(3.0 * lines, lines, columns, width=3.25 * columns)
-    scale = LinearSegmentedColormap.from_list("distance", [NEUTRAL, POSITIVE])
+    scale = LinearSegmentedColormap.from_list("distance", [NEUTRAL, SKY, POSITIVE])
     for axes, (measure, title) in zip(all_axes, measures.items(), strict=False):
         matrix = split.matrix(measure)
         top = split.largest(measure)
@@ -33,7 +33,7 @@ def matrices(split: Split) -> Figure:
             axes.set(xticks=[], yticks=[], xlabel=f"{size:,} groups")
         if size <= _MOST_WITH_NUMBERS:
             for (row, column), value in np.ndenumerate(matrix):
-                colour = "white" if value > 0.65 * top else INK
+                colour = "white" if value > 0.8 * top else INK
                 axes.text(column, row, decimal(value), ha="center", va="center", size=6, c=colour)
         else:
             figure.colorbar(image, shrink=0.6)

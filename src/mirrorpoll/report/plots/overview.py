@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -20,7 +21,8 @@ _MARKERS = "osD^vPX"
 
 def ranking(simulators: Sequence[Simulator]) -> Figure:
     listed = on_one_axis(simulators)
-    figure, (axes,) = panels(0.9 + 0.3 * len(listed))
+    lines = 2 if max(len(entry.label) for entry in listed) <= 70 else 4
+    figure, (axes,) = panels(0.9 + 0.14 * lines * len(listed))
     for place, entry in enumerate(listed):
         scores = entry.scores
         axes.axhline(place, color=RULE, linewidth=0.5, zorder=0)
@@ -30,7 +32,7 @@ def ranking(simulators: Sequence[Simulator]) -> Figure:
         axes.plot(scores["tvd"], place, "o", color=INK, markerfacecolor=fill, markersize=5)
         value = decimal(scores["tvd"]) + ("*" if entry.differs_from_first() else "")
         axes.text(1.01, place, value, transform=axes.get_yaxis_transform(), va="center", size=7)
-    name_rows(axes, [entry.label for entry in listed], 44, 2)
+    name_rows(axes, [entry.label for entry in listed], 44, lines)
     axes.set_xlim(left=0)
     axes.set_xlabel(
         "Mean total variation distance, with 95% interval\n"
@@ -47,7 +49,7 @@ def convergence(simulators: Sequence[Simulator]) -> Figure:
         if any(simulator.convergence[metric].notna().any() for simulator in shown)
     ]
     figure, all_axes = panels(2.3 + 0.17 * len(shown), columns=len(metrics))
-    styles = [
+    styles: list[dict[str, Any]] = [
         {"color": colour, "marker": marker, "markersize": 3, "linewidth": 1}
         for colour, marker in zip(LINES, _MARKERS, strict=True)
     ]
@@ -55,9 +57,9 @@ def convergence(simulators: Sequence[Simulator]) -> Figure:
         for simulator, style in zip(shown, styles, strict=False):
             curve = simulator.convergence
             if curve["exact"].all():
-                axes.axhline(curve[metric].iloc[0], **style)  # type: ignore[arg-type]
+                axes.axhline(curve[metric].iloc[0], **style)
             else:
-                axes.plot(curve["respondents"], curve[metric], **style)  # type: ignore[arg-type]
+                axes.plot(curve["respondents"], curve[metric], **style)
         axes.set(xscale="log", xlabel="Simulated respondents", ylabel=SHORT_NAMES[metric])
         axes.xaxis.set_major_locator(LogLocator())
         axes.xaxis.set_minor_locator(NullLocator())
@@ -66,14 +68,10 @@ def convergence(simulators: Sequence[Simulator]) -> Figure:
     all_axes[0].plot(floor["respondents"], floor["tvd_floor"], "--", color=MUTED, linewidth=1)
     for axes in all_axes:
         axes.set_ylim(bottom=0)
-    figure.legend(
-        [
-            *(Line2D([], [], **style) for style in styles[: len(shown)]),  # type: ignore[arg-type]
-            Line2D([], [], linestyle="--", color=MUTED, linewidth=1),
-        ],
-        [*(label(simulator.label, 100) for simulator in shown), "Perfect simulator"],
-        loc="outside lower center",
-    )
+    handles = [Line2D([], [], **style) for style in styles[: len(shown)]]
+    handles.append(Line2D([], [], linestyle="--", color=MUTED, linewidth=1))
+    names = [*(label(simulator.label, 100) for simulator in shown), "Perfect simulator"]
+    figure.legend(handles, names, loc="outside lower center")
     return figure
 
 

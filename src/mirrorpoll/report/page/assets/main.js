@@ -12,9 +12,10 @@ async function choose(place) {
     block.hidden = block.dataset.simulator !== place;
   }
   const menu = byId("simulator");
-  if (menu) menu.value = place;
-  for (const name of document.querySelectorAll("[data-chosen]")) {
-    name.textContent = menu.selectedOptions[0].textContent.replace(/^\d+\. /, "");
+  if (menu) {
+    menu.value = place;
+    const name = menu.selectedOptions[0].textContent.replace(/^\d+\. /, "");
+    for (const holder of document.querySelectorAll("[data-chosen]")) holder.textContent = name;
   }
 
   const draw = (selector, painter) => document.querySelectorAll(selector).forEach(painter);

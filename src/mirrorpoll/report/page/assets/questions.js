@@ -30,26 +30,29 @@ function optionRow(label, at) {
   );
 }
 
-function sizeWords(side, cell, noun) {
+function sizeWords(side, cell, name) {
   const [n, effective, unanswered] = [side.n[cell], side.effective[cell], side.unanswered[cell]];
-  const remarks = [
-    effective >= 0 && n >= 0 && effective !== n && `worth ${count(effective)}`,
+  const parts = [
+    n >= 0 && `${count(n)} ${n === 1 ? "answer" : "answers"}`,
+    n >= 0 && effective >= 0 && effective !== n && `effective size ${count(effective)}`,
     unanswered > 0 && `${unanswered}% non-response`,
   ].filter(Boolean);
-  return n < 0 ? "" : `${count(n)} ${noun}${remarks.length ? ` (${remarks.join(", ")})` : ""}`;
+  return parts.length ? `${name}: ${parts.join(", ")}` : "";
 }
 
 function cellFacts(cell) {
   const [floor, upper, p] = [simulator.tvd_floor[cell], simulator.tvd_upper[cell], simulator.p[cell]];
   const evidence = [
-    floor >= 0 && `If perfect ${decimal(floor)}`,
-    upper >= 0 && `true distance at most ${decimal(upper)}`,
+    floor >= 0 && `Distance if perfect ${decimal(floor)}`,
+    upper >= 0 && `upper bound ${decimal(upper)}`,
     p >= 0 && `adjusted ${p ? `p = ${decimal(p)}` : "p < 0.001"}`,
   ];
-  const sizes = [sizeWords(survey.people, cell, "people"), sizeWords(simulator.side, cell, "simulated")];
-  return [evidence, sizes, [simulator.notes[simulator.note[cell]]]]
-    .map((parts) => parts.filter(Boolean).join(" · "))
-    .filter(Boolean);
+  return [
+    evidence.filter(Boolean).join(", "),
+    sizeWords(survey.people, cell, "People"),
+    sizeWords(simulator.side, cell, "Model"),
+    simulator.notes[simulator.note[cell]],
+  ].filter(Boolean);
 }
 
 function questionCard(group, place) {
