@@ -151,6 +151,7 @@ def evaluate(
         )
         result = comparison.against(simulators)
         result.save(out, report=not no_report)
+        terminal.show_caveats(result.notes, result.warnings)
         terminal.show_result(result, out, report=not no_report, json=json)
 
 
@@ -193,4 +194,5 @@ def groups(
         comparison = FileComparison(people, settings, by, questionnaire, missing or (), encoding)
         result = comparison.between_groups()
         result.save(out, report=not no_report)
+        terminal.show_caveats(result.notes, result.warnings)
         terminal.show_result(result, out, report=not no_report, json=json)

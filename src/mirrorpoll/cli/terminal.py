@@ -36,10 +36,11 @@ def show_caveats(notes: Iterable[str], warnings: Iterable[str]) -> None:
         tell(f"Warning: {warning}")
 
 
-def show_result(result: Result | GroupResult, out: Path, *, report: bool, json: bool) -> None:
-    show_caveats(result.notes, result.warnings)
+def show_result(
+    result: Result | GroupResult, out: Path, *, report: bool, json: bool = False
+) -> None:
     if json:
-        typer.echo(result.to_json())
+        typer.echo(result.to_json(), nl=False)
     else:
         show(f"\n{result!r}\n")
         show(f"Report: {out / 'report.html'}" if report else f"Tables: {out}")

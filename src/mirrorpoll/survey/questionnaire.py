@@ -159,4 +159,4 @@ class Questionnaire:
 
 
 def _repeated(names: Iterable[str]) -> list[str]:
-    return [repr(name) for name, times in Counter(map(match_key, names)).items() if times > 1]
+    return [repr(name) for name, times in Counter(map(str.casefold, names)).items() if times > 1]

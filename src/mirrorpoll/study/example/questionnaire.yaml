@@ -46,7 +46,7 @@ traits:
       4: Graduate degree
   partyid:
     text: Party
-    options:   # codes that share a label form one group
+    options:   # codes that share a label form one group; leaners count as independents
       0: Democrat
       1: Democrat
       2: Independent

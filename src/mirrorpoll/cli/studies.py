@@ -1,0 +1,63 @@
+"""Running a study, or previewing it, in the terminal."""
+
+import math
+import textwrap
+from pathlib import Path
+
+from mirrorpoll.cli import terminal
+from mirrorpoll.cli.progress import progress_display
+from mirrorpoll.simulation.estimating import Estimate
+from mirrorpoll.study.running import ReadyStudy
+from mirrorpoll.survey import RunError
+
+
+def run(study: Path, out: Path, *, cluster: str | None = None, report: bool = True) -> None:
+    ready = ReadyStudy.load(study, out)
+    terminal.show_caveats((), ready.warnings)
+    with progress_display() as progress:
+        simulated = ready.simulate(cluster=cluster, progress=progress)
+    result = ready.evaluate(simulated, report=report)
+    told = [*ready.warnings, simulated.incomplete]
+    caveats = result or simulated
+    terminal.show_caveats(caveats.notes, (w for w in caveats.warnings if w not in told))
+    if result is None:
+        terminal.show(f"Answers: {out / 'answers.csv'}")
+    else:
+        terminal.show_result(result, out, report=report)
+    if simulated.incomplete:
+        raise RunError(simulated.incomplete)
+
+
+def preview(study: Path, out: Path) -> None:
+    ready = ReadyStudy.load(study, out)
+    plan = ready.plan()
+    for condition in plan.conditions:
+        terminal.show(_described(condition))
+    if len(plan.conditions) > 1:
+        terminal.show(f"In all: {plan.calls:,} calls{_cost(plan.cost)}.")
+    outlook = ready.equivalence_outlook(plan)
+    if outlook is not None and not math.isnan(outlook):
+        terminal.show(
+            f"With {plan.sample_size:,} answers a question, even a perfect simulator would be "
+            f"found equivalent\non {outlook:.0%} of the questions, at the margin of "
+            f"{ready.study.margin:g}."
+        )
+    terminal.show_caveats(plan.notes, [*ready.warnings, *plan.warnings])
+
+
+def _described(condition: Estimate) -> str:
+    turns = (f"[{turn.role}]\n{turn.content}" for turn in condition.prompt)
+    stored = f", of which {condition.stored:,} are stored" if condition.stored else ""
+    return (
+        f"== {condition.name}\n"
+        f"A sample prompt:\n{textwrap.indent(chr(10).join(turns), '  ')}\n"
+        f"{condition.respondents:,} respondents give {condition.answers:,} answers{stored}.\n"
+        f"That takes {condition.calls:,} calls, with about {condition.prompt_tokens:,} tokens in "
+        f"and {condition.completion_tokens:,} out{_cost(condition.cost)}.\n"
+    )
+
+
+def _cost(cost: float | None) -> str:
+    if cost is None:
+        return ""
+    return f", at a cost of about {cost:,.2f}" if cost >= 1 else f", at a cost of about {cost:.2g}"

@@ -1,0 +1,127 @@
+"""A study from its file to its report."""
+
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+
+from mirrorpoll import evaluation, formats
+from mirrorpoll.evaluation.settings import Settings
+from mirrorpoll.formats.questionnaires import read_questionnaire
+from mirrorpoll.simulation import Progress
+from mirrorpoll.study.caveats import warn_caller
+from mirrorpoll.study.folders import RUN_FILES, check_output
+from mirrorpoll.study.planning import Plan, plan_study
+from mirrorpoll.study.result import Result
+from mirrorpoll.study.simulating import Simulated, simulate_study
+from mirrorpoll.study.study_file import Study, load_study, located
+from mirrorpoll.survey import Questionnaire, Responses, RunError
+
+
+def run_study(
+    study: str | PathLike[str],
+    *,
+    out: str | PathLike[str],
+    cluster: object | None = None,
+    progress: Progress | None = None,
+) -> Result | None:
+    """Do what `mirrorpoll run` does. A study without `humans` only simulates, and gives None.
+
+    An unfinished run saves what it has and then raises `RunError`; the same call resumes it.
+    """
+    ready = ReadyStudy.load(Path(study), Path(out))
+    simulated = ready.simulate(cluster=cluster, progress=progress)
+    result = ready.evaluate(simulated)
+    warn_caller(result.warnings if result else simulated.warnings)
+    if simulated.incomplete:
+        raise RunError(simulated.incomplete)
+    return result
+
+
+@dataclass(frozen=True, eq=False)
+class ReadyStudy:
+    """A study whose files have been read and checked, so that long work may start."""
+
+    study: Study
+    questionnaire: Questionnaire
+    humans: Responses | None
+    out: Path
+
+    @classmethod
+    def load(cls, path: Path, out: Path) -> "ReadyStudy":
+        study = load_study(path)
+        inputs = [study.questionnaire, study.humans and study.humans.file, study.personas.file]
+        check_output(out, inputs, RUN_FILES)
+        questionnaire = read_questionnaire(study.questionnaire)
+        humans = _read_humans(study, questionnaire)
+        if humans is not None:
+            with located(path):
+                evaluation.check_groups(humans, study.by)
+        return cls(study, questionnaire, humans, out)
+
+    @property
+    def settings(self) -> Settings:
+        study = self.study
+        return Settings(
+            study.alpha,
+            study.margin,
+            study.resamples,
+            study.seed,
+            study.nonresponse,
+            study.conventions,
+            study.group_languages,
+        )
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """What reading the files found, worth knowing before the run."""
+        return (
+            *self.questionnaire.warnings,
+            *(self.humans.warnings if self.humans is not None else ()),
+        )
+
+    def plan(self) -> Plan:
+        return plan_study(self.study, self.questionnaire, self.humans, self.out)
+
+    def equivalence_outlook(self, plan: Plan) -> float | None:
+        """On what share of the questions a perfect simulator would be found `equivalent`."""
+        if self.humans is None or plan.sample_size is None:
+            return None
+        return evaluation.equivalence_outlook(self.humans, plan.sample_size, self.settings)
+
+    def simulate(self, *, cluster: object | None, progress: Progress | None) -> Simulated:
+        return simulate_study(
+            self.study,
+            self.questionnaire,
+            self.humans,
+            self.out,
+            cluster=cluster,
+            progress=progress,
+        )
+
+    def evaluate(self, simulated: Simulated, *, report: bool = True) -> Result | None:
+        """Compare and save, unless one side has no answers."""
+        if self.humans is None or not simulated.responses:
+            return None
+        compared = evaluation.evaluate(
+            self.humans, simulated.responses, by=self.study.by, settings=self.settings
+        )
+        # A report on part of a run must say so itself, since it travels without the terminal.
+        warnings = filter(None, [simulated.incomplete, *compared.warnings, *simulated.warnings])
+        result = Result(
+            replace(
+                compared,
+                notes=tuple(dict.fromkeys([*compared.notes, *simulated.notes])),
+                warnings=tuple(dict.fromkeys(warnings)),
+            )
+        )
+        result.save(self.out, report=report)
+        return result
+
+
+def _read_humans(study: Study, questionnaire: Questionnaire) -> Responses | None:
+    if study.humans is None:
+        return None
+    keys = dict(vars(study.humans))
+    return formats.read_responses(
+        keys.pop("file"), questionnaire, attributes=study.attribute_columns(), **keys
+    )
