@@ -240,6 +240,7 @@ def test_written_yaml_shares_scales_and_keeps_notes_as_comments(tmp_path):
 
 
 AWKWARD = ["Yes", "null", "007", "1.10", "a: b", "a #1", "$1,000", "<<", "- x", "x:", "'", "é\n"]
+AWKWARD += ["two\n# lines", "a\n---", "../x", "1e3"]
 words = st.sampled_from(AWKWARD) | st.text(min_size=1).filter(str.strip)
 
 

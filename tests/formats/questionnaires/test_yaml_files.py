@@ -87,7 +87,8 @@ def _nested_aliases():
     ("name", "make", "message"),
     [
         ("file.yaml", _nested_aliases, "limit of 1,000,000 values"),
-        ("file.yaml", lambda: "- &a x\n" + "- *a\n" * 10_001, "more than 10,000 aliases"),
+        ("file.yaml", lambda: "- &a x\n" + "- [*a,*a]\n" * 5001, "more than 10,000 aliases"),
+        ("file.yaml", lambda: "- x\n" * 1_000_000, "line 10001.*limit of 10,000"),
         ("file.yaml", lambda: "- " * 100_000, "more than 40 levels"),
         ("file.yaml", lambda: "#" * 10_000_001, "limit of 10,000,000"),
         ("file.json", lambda: "[" * 100_000, "more than 40 levels"),

@@ -12,6 +12,7 @@ MAX_DEPTH = 40
 MAX_ALIASES = 10_000
 MAX_VALUES = 1_000_000  # with every alias expanded
 MAX_QUESTIONS = 10_000
+MAX_ENTRIES = MAX_QUESTIONS  # of one YAML list or mapping
 
 
 def read_limited(path: Path, encoding: str | None, most: int) -> str:

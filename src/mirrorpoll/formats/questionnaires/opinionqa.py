@@ -72,6 +72,7 @@ def _literal(row: Row, column: str, kind: type[Literal]) -> Literal:
     text = row.cells[column]
     if len(text) > _MAX_LITERAL:
         raise InputError(f"`{column}` passes the limit of {_MAX_LITERAL:,} characters. Shorten it.")
+    value: Any
     try:
         with warnings.catch_warnings(action="ignore"):  # a stray backslash in a label
             value = ast.literal_eval(text)

@@ -4,7 +4,7 @@ import json
 import re
 import textwrap
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +13,10 @@ from mirrorpoll.survey import InputError, Questionnaire, as_code
 
 _WIDTH = 100
 _CHOICE_KEYS = ("options", "nonresponse")
-_PLAIN = re.compile(r"(?:[\w$(]|-\d)(?:[^:#]|:(?=\S))*")
+_PLAIN = re.compile(r"(?:[\w$(/]|-\d|\.\./)(?:[^:#]|:(?=\S))*")
 _BREAKS_FLOW = re.compile(r"[,:?\[\]{}]")
-# Words that other programs, which read YAML 1.1, would not take as text
-_KEYWORD = re.compile(r"null|true|false|yes|no|on|off", re.IGNORECASE)
+# Words that a reader of typed YAML, 1.1 included, would not take as text
+_KEYWORD = re.compile(r"null|true|false|yes|no|on|off|-?[\d.]+e[-+]?\d+", re.IGNORECASE)
 
 
 def write_questionnaire(questionnaire: Questionnaire, path: str | Path) -> None:
@@ -75,7 +75,9 @@ def yaml_lines(mapping: Mapping[str, Any], indent: str = "") -> Iterator[str]:
         if len(head) > 1000:  # YAML's limit on a key without `?`
             yield f"{indent}? {_scalar(key)}"
             head = f"{indent}:"
-        if not isinstance(value, dict | list):
+        if isinstance(value, str) and _suits_a_block(value):
+            yield from [f"{head} |-", *(f"{indent}  {line}" for line in value.split("\n"))]
+        elif not isinstance(value, dict | list):
             yield f"{head} {_scalar(value)}"
         elif len(line := f"{head} {_flow(value)}") <= _WIDTH or not value:
             yield line
@@ -83,6 +85,13 @@ def yaml_lines(mapping: Mapping[str, Any], indent: str = "") -> Iterator[str]:
             yield from [head, *yaml_lines(value, f"{indent}  ")]
         else:
             yield from [head, *(f"{indent}  - {_scalar(item)}" for item in value)]
+
+
+def _suits_a_block(text: str) -> bool:
+    lines = text.split("\n")
+    return len(lines) > 1 and all(
+        line.isprintable() and line == line.strip() != "" for line in lines
+    )
 
 
 def _flow(value: object) -> str:
@@ -115,25 +124,37 @@ def _share_scales(questions: list[dict[str, Any]]) -> dict[str, Any]:
     """Replace options that several questions have by a scale's name, and return the scales."""
     holders = [*questions, *(t for q in questions for t in q.get("translations", {}).values())]
     holders = [holder for holder in holders if "options" in holder]
-    spellings = [_flow(holder["options"]) for holder in holders]
-    uses = Counter(spellings)
+    keys = [(_battery(holder), _flow(holder["options"])) for holder in holders]
+    uses = Counter(keys)
     scales: dict[str, Any] = {}
-    names: dict[str, str] = {}
-    for holder, spelling in zip(holders, spellings, strict=True):
-        if uses[spelling] > 1:
-            if spelling not in names:
-                names[spelling] = _scale_name(holder["options"], scales)
-                scales[names[spelling]] = holder["options"]
-            holder["options"] = names[spelling]
+    names: dict[tuple[str, str], str] = {}
+    for holder, key in zip(holders, keys, strict=True):
+        if uses[key] > 1:
+            if key not in names:
+                base = f"{key[0]}_scale" if key[0] else _name_from_ends(holder["options"])
+                names[key] = _unused(base, scales)
+                scales[names[key]] = holder["options"]
+            holder["options"] = names[key]
     return scales
 
 
-def _scale_name(options: dict[str, str] | list[str], taken: Iterable[str]) -> str:
-    """A name from the two ends, such as `agree_to_disagree`."""
+def _battery(holder: dict[str, Any]) -> str:
+    """`Q2` for `Q2_5` if its options await labels, which only its own battery will share."""
+    options = holder["options"]
+    if "id" not in holder or "verbatim" in holder or list(options) != list(options.values()):
+        return ""
+    return str(holder["id"].rpartition("_")[0] or holder["id"])
+
+
+def _name_from_ends(options: dict[str, str] | list[str]) -> str:
+    """A name such as `agree_to_disagree`."""
     labels = list(options.values() if isinstance(options, dict) else options)
     ends = ["_".join(re.findall(r"\w+", label.lower())[:3])[:24] for label in labels]
-    base = f"{ends[0]}_{'to' if len(ends) > 2 else 'or'}_{ends[-1]}"
-    base = base if base[0].isalpha() else f"from_{base}"
+    name = f"{ends[0]}_{'to' if len(ends) > 2 else 'or'}_{ends[-1]}"
+    return name if name[0].isalpha() else f"scale_{name}"
+
+
+def _unused(base: str, taken: Container[str]) -> str:
     name, number = base, 1
     while name in taken:
         number += 1

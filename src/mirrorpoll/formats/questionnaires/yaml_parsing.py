@@ -5,14 +5,14 @@ stops the reading at the place where it is passed.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 from typing import Any
 
 from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.reader import ReaderError
 
-from mirrorpoll.formats.questionnaires.limits import MAX_ALIASES, MAX_DEPTH, MAX_VALUES
+from mirrorpoll.formats.questionnaires.limits import MAX_ALIASES, MAX_DEPTH, MAX_ENTRIES, MAX_VALUES
 from mirrorpoll.survey import InputError, as_number
 
 _NULL = re.compile(r"~|null|Null|NULL")
@@ -108,6 +108,10 @@ class _Builder:
                 "Use fewer aliases, or split the file.",
             )
 
+    def check_room(self, event: Any, entries: Sized) -> None:
+        if len(entries) >= MAX_ENTRIES:
+            raise self.refusal(event, f"a list passes the limit of {MAX_ENTRIES:,}. Split it.")
+
     def node(self, event: Any, depth: int, in_flow: bool) -> object:
         if isinstance(event, events.AliasEvent):
             return self.alias(event)
@@ -176,6 +180,7 @@ class _Builder:
         items = LinedList()
         items.lines = {}
         while not isinstance(event := next(self.events), events.SequenceEndEvent):
+            self.check_room(event, items)
             items.lines[len(items)] = event.start_mark.line + 1
             items.append(self.node(event, depth, in_flow))
         return items
@@ -184,6 +189,7 @@ class _Builder:
         pairs = LinedDict()
         pairs.lines = {}
         while not isinstance(event := next(self.events), events.MappingEndEvent):
+            self.check_room(event, pairs)
             key = self.node(event, depth, in_flow)
             value = self.node(next(self.events), depth, in_flow)
             if isinstance(key, dict | list):

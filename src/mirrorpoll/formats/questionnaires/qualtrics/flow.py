@@ -42,7 +42,8 @@ def fielded(flow: Step | None, blocks: list[Block]) -> dict[str, Fielding]:
         if step.type == "EndSurvey" and not clauses and not at_random:
             break
         after_exit |= step.type == "EndSurvey"
-        block = by_id.get(step.id, Block())
+        if (block := by_id.get(step.id)) is None:
+            continue
         looped = block.options.get("Looping") not in (None, "None", "", False)
         skips: list[tuple[str, Clause]] = []  # where each open skip ends, and who stays
         for element in block.block_elements:

@@ -1,0 +1,167 @@
+"""What a table of answers tells about the questionnaire and the people."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from mirrorpoll import formats
+from mirrorpoll.formats.answers.counted import Counted
+from mirrorpoll.formats.answers.decoding import find_items, shape_of
+from mirrorpoll.formats.answers.guessing import guess_questionnaire
+from mirrorpoll.formats.answers.items import Item
+from mirrorpoll.formats.answers.side import Side, Source, open_side
+from mirrorpoll.formats.questionnaires.rows import header_key
+from mirrorpoll.formats.tables import Table
+from mirrorpoll.study.drafting.design_columns import DesignGuess, guess_design
+from mirrorpoll.study.drafting.fitting import noted, tidied, with_missing_codes, without
+from mirrorpoll.study.drafting.study_text import People
+from mirrorpoll.study.drafting.traits import drafted_trait, reads_as_words, trait_columns
+from mirrorpoll.survey import EVERYONE, InputError, Questionnaire, Responses, listing, match_key
+from mirrorpoll.survey.groups import group_labels, trait_labels
+
+_LONG_SHAPE = {
+    "question": ("question", "question_id", "variable", "variable_name", "item", "item_id"),
+    "answer": ("answer", "response", "value"),
+}
+_MOST_GROUPS = 8
+# What inference says to someone who has no questionnaire to edit
+_NOT_FOR_A_DRAFT = ("Without a questionnaire", "Some values look like", "Text answers count")
+
+
+def fit_to_sample(
+    given: Questionnaire | None, data: Path, encoding: str | None, *, asks_traits: bool
+) -> tuple[Questionnaire, People]:
+    """The questionnaire as the data answers it, and a guess at how to read the people.
+
+    `asks_traits` says that the given questionnaire may hold questions on age, sex and the like.
+    """
+    side = open_side(Source(data), given, None, encoding, simulated=False)
+    if side.simulated:
+        raise InputError(f"{data} holds a model's answers. Name the people's, or none.")
+    table = side.select(side.file.names).table
+    roles = _long_columns(table)
+    where = _only_people(table) if roles or table.find("answer") else {}
+    side = replace(side, source=Source(data, where=where, columns=roles))
+    has_rows = not isinstance(shape_of(side), Counted)
+
+    given = side.questionnaire
+    answered = {name: item.column for name, item in _items(side, given).items()} if given else {}
+    asked = set(answered.values())
+    design = DesignGuess() if side.opened.weight or not has_rows else guess_design(table, asked)
+    free = [name for name in table.names if has_rows and (asks_traits or name not in asked)]
+    kinds = trait_columns(table, free)
+
+    questionnaire = given or _inferred(replace(side, attributes=[*design.columns, *kinds]))
+    questionnaire = _fitted(_with_traits(questionnaire, table, kinds, answered), side)
+    if questionnaire.inferred:
+        questionnaire = _tidied(questionnaire, in_order=not has_rows)
+    declared = [name for name in questionnaire.traits if table.find(name) and name not in asked]
+    traits = tuple({match_key(name): name for name in (*kinds, *declared)}.values())
+    people = People(data, design, roles, where, traits, has_rows=has_rows, encoding=encoding)
+    return questionnaire, people
+
+
+def _items(side: Side, questionnaire: Questionnaire) -> dict[str, Item]:
+    return find_items(shape_of(replace(side, questionnaire=questionnaire)), questionnaire)
+
+
+def _fitted(questionnaire: Questionnaire, side: Side) -> Questionnaire:
+    if not (items := _items(side, questionnaire)):
+        raise InputError(
+            f"{side.file.source} answers none of the questions {listing(questionnaire.ids)}. Its "
+            f"columns are {listing(side.file.names)}. Check that the files belong together."
+        )
+    absent = [name for name in questionnaire.ids if name not in items]
+    return with_missing_codes(without(questionnaire, absent, "not in the data"), items)
+
+
+def _long_columns(table: Table) -> dict[str, str]:
+    """The roles of a long table whose columns have other names than `question` and `answer`."""
+    by_key = {header_key(name): name for name in table.names}
+    roles = {
+        role: next((by_key[key] for key in keys if key in by_key), "")
+        for role, keys in _LONG_SHAPE.items()
+    }
+    if not all(roles.values()) or "option" in by_key:
+        return {}
+    return {role: column for role, column in roles.items() if match_key(column) != role}
+
+
+def _only_people(table: Table) -> dict[str, str]:
+    """A filter for a table that holds a model's rows beside the people's."""
+    for column in table.names:
+        texts, _ = table.cells(column)
+        humans = [text for text in texts if match_key(text) in ("human", "humans")]
+        if len(humans) == 1 and 1 < len(texts) <= _MOST_GROUPS:
+            return {column: humans[0]}
+    return {}
+
+
+def _inferred(side: Side) -> Questionnaire:
+    shape = shape_of(side)
+    questionnaire, _ = guess_questionnaire([shape], (), drop_constants=True)
+    return replace(
+        questionnaire,
+        name=Path(side.file.source).name.partition(".")[0],
+        notes=tuple(s for s in questionnaire.notes if not s.startswith(_NOT_FOR_A_DRAFT)),
+        warnings=tuple(s for s in questionnaire.warnings if not s.startswith(_NOT_FOR_A_DRAFT)),
+    )
+
+
+def _tidied(questionnaire: Questionnaire, *, in_order: bool) -> Questionnaire:
+    questions = tuple(tidied(question, in_order=in_order) for question in questionnaire)
+    constant = [question.id for question in questions if len(question.options) < 2]
+    questionnaire = replace(questionnaire, questions=questions, inferred=False)
+    if len(constant) < len(questions):
+        questionnaire = without(questionnaire, constant, "only one answer was given")
+    unordered = [question.id for question in questionnaire if not question.has_scale]
+    return noted(questionnaire, "Text answers count as unordered: {}.", unordered)
+
+
+def _with_traits(
+    questionnaire: Questionnaire, table: Table, kinds: dict[str, str], answered: dict[str, str]
+) -> Questionnaire:
+    """`answered` gives each question's column. One that is a trait's is no longer asked."""
+    asked_as = {column: questionnaire[name] for name, column in answered.items()}
+    declared = set(map(match_key, questionnaire.traits))
+    drafted = {
+        column: drafted_trait(table, column, kind, asked_as.get(column), questionnaire.missing)
+        for column, kind in kinds.items()
+        if match_key(column) not in declared
+    }
+    moved = [asked_as[column].id for column in kinds if column in asked_as]
+    questionnaire = replace(questionnaire, traits={**questionnaire.traits, **drafted})
+    questionnaire = noted(questionnaire, "Took {} as traits that describe people.", drafted)
+    return without(questionnaire, moved, "used as traits")
+
+
+def with_groups(questionnaire: Questionnaire, people: People) -> tuple[People, Responses]:
+    """Read the data as the study will, and choose the traits for personas and for groups."""
+    design = people.design.chosen
+    humans = formats.read_responses(
+        people.file,
+        questionnaire,
+        weight=design.get("weight"),
+        strata=design.get("strata"),
+        psu=design.get("psu"),
+        where=people.where,
+        columns=people.columns,
+        attributes=people.traits,
+        encoding=people.encoding,
+    )
+    if humans.counts is not None:
+        attributes = [group.attribute for group in humans.counts.groups if group != EVERYONE]
+        return replace(people, by=tuple(dict.fromkeys(attributes))), humans
+    worded = [
+        name
+        for name in people.traits
+        if reads_as_words(humans.questionnaire.trait(name), trait_labels(humans, name).categories)
+    ]
+    unlabelled = [name for name in people.traits if name not in worded]
+    by = [
+        name
+        for name in (*worded, *unlabelled)
+        if (groups := len(group_labels(humans, name).categories)) > 1
+        and (groups <= _MOST_GROUPS or questionnaire.trait(name).text == "Country")
+    ]
+    chosen = replace(people, traits=tuple(worded), unlabelled=tuple(unlabelled), by=tuple(by[:2]))
+    return chosen, humans

@@ -1,0 +1,113 @@
+"""The text of a drafted study, with what is unsure left in comments."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from mirrorpoll.formats.questionnaires.writing import comment, yaml_lines
+from mirrorpoll.study.drafting.design_columns import DesignGuess
+from mirrorpoll.survey import Questionnaire, listing
+
+_MODEL = "hf:HuggingFaceTB/SmolLM2-360M-Instruct"
+
+
+@dataclass(frozen=True)
+class People:
+    """What the study says about the real sample."""
+
+    file: Path
+    design: DesignGuess = field(default_factory=DesignGuess)
+    columns: dict[str, str] = field(default_factory=dict)  # the roles of a long table
+    where: dict[str, str] = field(default_factory=dict)
+    traits: tuple[str, ...] = ()  # fit for a persona
+    unlabelled: tuple[str, ...] = ()  # traits that are bare codes so far
+    by: tuple[str, ...] = ()
+    has_rows: bool = True  # False for a table of counts
+    encoding: str | None = None
+
+
+def study_yaml(questionnaire: Questionnaire, people: People | None, out: Path) -> str:
+    lines = [
+        "# A draft. Check it and questionnaire.yaml, then see what would be asked:",
+        "#   mirrorpoll run study.yaml --out results --dry-run",
+        "# Paths start from this file.",
+        "",
+        "questionnaire: questionnaire.yaml",
+        "",
+        *(_people(people, out) if people else _NOBODY),
+        "",
+        "respondents: 200",
+        "seed: 0",
+        "",
+        "# A small model that runs on a CPU. A hosted or served one is openai:NAME.",
+        f"model: {_MODEL}",
+        "",
+        *_asking(questionnaire),
+    ]
+    return "\n".join(lines) + "\n"
+
+
+_NOBODY = (
+    "# With no people to compare with, the study only simulates. To add them:",
+    "# humans: {file: humans.csv, weight: COLUMN}",
+    "personas: {kind: none}",
+)
+
+
+def _people(people: People, out: Path) -> Iterator[str]:
+    yield "humans:"
+    yield from yaml_lines({"file": _path_from(out, people.file)}, "  ")
+    reading = {"encoding": people.encoding, "columns": people.columns, "where": people.where}
+    yield from yaml_lines({key: value for key, value in reading.items() if value}, "  ")
+    for role, column in people.design.chosen.items():
+        yield f"{next(yaml_lines({role: column}, '  '))}  # guessed from the name"
+    for role, (first, *others) in people.design.unsure.items():
+        also = f", or {listing(others)}" if others else ""
+        yield from comment(f"{next(yaml_lines({role: first}))}  # unsure{also}", indent="  ")
+    if people.has_rows and people.file.is_file() and not people.design.columns:
+        yield "  # weight: COLUMN  # none was found; `strata` and `psu` work alike"
+
+    yield from ["", "# Compare within these groups as well as overall. `a:b` crosses two columns."]
+    yield from yaml_lines({"by": list(people.by)}) if people.by else ["# by: [COLUMN]"]
+    yield ""
+    if people.traits:
+        yield "# Each simulated respondent takes these traits from a real person, drawn at random."
+        yield from ["personas:", "  kind: sample"]
+        yield from yaml_lines({"traits": list(people.traits)}, "  ")
+    else:
+        if people.has_rows:
+            yield "# To play people like the sample's: {kind: sample, traits: [COLUMN, ...]}"
+        yield "personas: {kind: none}"
+    if people.unlabelled:
+        yield from comment(
+            f"Label the codes of {listing(people.unlabelled, 20)} under `traits` in "
+            "questionnaire.yaml, and they can be traits too."
+        )
+
+
+def _path_from(folder: Path, file: Path) -> str:
+    """A relative path if the two lie near each other, so that they can move together."""
+    file = file.parent.resolve() / file.name
+    if file.anchor == folder.resolve().anchor:
+        relative = Path(os.path.relpath(file, folder.resolve()))
+        if relative.parts.count("..") <= 2 and len(relative.parts) < len(file.parts):
+            return relative.as_posix()
+    return file.as_posix()
+
+
+def _asking(questionnaire: Questionnaire) -> Iterator[str]:
+    # Whole wordings may lean on the question before them.
+    memory = "conversation" if any(question.verbatim for question in questionnaire) else "none"
+    languages = dict.fromkeys(
+        language for q in questionnaire for language in (*q.translations, *q.verbatim)
+    )
+    languages.pop(questionnaire.language, None)
+    yield "# A list, such as `prompt: [direct, reasoning]`, compares conditions."
+    yield "prompt: direct  # direct | reasoning | distribution"
+    yield "decoding: sample  # sample | greedy | probabilities"
+    yield f"memory: {memory}  # none | conversation"
+    yield "option_order: random  # random | fixed"
+    yield from yaml_lines({"language": questionnaire.language})
+    if languages:
+        yield from comment(f"The questionnaire also has wording in {listing(languages, 20)}.")
