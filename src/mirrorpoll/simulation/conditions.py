@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 from urllib.parse import urlsplit
 
 from mirrorpoll.backends import Backend, BackendInfo, ModelSpec
-from mirrorpoll.survey import InputError
+from mirrorpoll.survey import InputError, Questionnaire
 
 Prompt = Literal["direct", "reasoning", "distribution"]
 Decoding = Literal["sample", "greedy", "probabilities"]
@@ -131,6 +131,20 @@ class Condition:
             "attempts": self.attempts,
             "seed": self.seed,
         }
+
+
+def in_own_language(language: str, questionnaire: Questionnaire) -> bool:
+    """Whether to use the questionnaire's own wording, and not one of its translations."""
+    if language == questionnaire.language:
+        return True
+    translated = any(language in question.translations for question in questionnaire)
+    return not translated and same_language(language, questionnaire.language)
+
+
+def same_language(one: str, other: str) -> bool:
+    """`en`, `EN` and `en-US` are one language, while `pt-BR` and `pt-PT` are two."""
+    shorter, longer = sorted((tag.replace("_", "-").lower() for tag in (one, other)), key=len)
+    return shorter in (longer, longer.partition("-")[0])
 
 
 def _without_secrets(url: str) -> str:

@@ -67,9 +67,8 @@ def derive(database: sqlite3.Connection, where: str) -> list[Derived]:
 def _derive(ledger: Ledger, stored: StoredCondition, questionnaire: Questionnaire) -> Derived:
     # Many respondents share their attributes, and so can share one string.
     shared = cache(str)
-    rows = [
-        _Row(*row[:-1], shared(row[-1])) for row in ledger.database.execute(_BEGUN, [stored.id])
-    ]
+    begun = ledger.database.execute(_BEGUN, [stored.id])
+    rows = [_Row._make([*row[:-1], shared(row[-1])]) for row in begun]
     sheet = AnswerSheet(ledger, stored, [(row.id, row.finished) for row in rows])
     size, finished = ledger.count_respondents()
     used, conflicts = _used(ledger)
@@ -138,7 +137,7 @@ def _groups(rows: Sequence[_Row]) -> tuple[Group, ...]:
 def _settings(stored: StoredCondition, size: int, used: dict[str, Any]) -> dict[str, Any]:
     backend = stored.backend or {}
     # A setting that the server rejected is None here, since it was not in effect.
-    overruled = {key: used[key] for key in ("temperature", "top_p", "max_tokens") if key in used}
+    overruled = {key: used[key] for key in used.keys() & {"temperature", "top_p", "max_tokens"}}
     return {**stored.settings, "respondents": size, **backend, "used": used, **overruled}
 
 

@@ -128,6 +128,7 @@ class _Fieldwork:
         size, finished = self.ledger.count_respondents()
         questions = len(script.wording.items)
         tally = Tally(finished * questions)
+        longest_persona = max((len(system or "") for *_, system in due), default=0)
 
         def tasks() -> Iterator[Task]:
             for respondent, who, system in due:
@@ -140,7 +141,7 @@ class _Fieldwork:
             channel,
             self.ledger,
             sharing_key=str(self.stored.id) if script.deterministic else None,
-            conversations=script.remembers,
+            conversation_tokens=script.conversation_tokens(longest_persona),
             after_round=lambda: report(False),
         ).run(tasks(), len(due))
         report(True)
@@ -166,7 +167,7 @@ class _Fieldwork:
             channel,
             self.ledger,
             sharing_key=as_json(writer),
-            conversations=False,
+            conversation_tokens=None,
             after_round=lambda: report(False),
         ).run(tasks, len(players))
         report(True)

@@ -16,6 +16,8 @@ from mirrorpoll.survey import Status
 
 # A conversation waits at a failed call for the next run, until that call has failed this often.
 FAILURES_BEFORE_MOVING_ON = 3
+_CHARACTERS_PER_TOKEN = 3
+_MARKS_PER_TURN = 12  # a chat template's tokens around a question and its answer
 
 
 class Attempt(NamedTuple):
@@ -50,6 +52,15 @@ class Script:
         picks_likeliest = reads_probabilities and condition.decoding == "greedy"
         self.temperature = 1.0 if picks_likeliest else settings["temperature"]
         self.top_p = settings["top_p"]
+
+    def conversation_tokens(self, persona_length: int) -> int | None:
+        """A generous guess at a whole conversation's length. None without memory."""
+        if not self.remembers:
+            return None
+        items = self.wording.items
+        reply = 0 if self.reads_probabilities else self.condition.token_limit
+        characters = persona_length + sum(len(item.prompt) for item in items)
+        return characters // _CHARACTERS_PER_TOKEN + len(items) * (reply + _MARKS_PER_TURN)
 
 
 @dataclass(slots=True)

@@ -13,6 +13,7 @@ from mirrorpoll.survey import Status
 
 # A marked answer with something after it, so that the cut did not fall inside it
 _MARKED_ANSWER = re.compile(r"(?:answer|antwort|odpověď)\W{0,3}:[\s*]*\S[^\n]*\n", re.IGNORECASE)
+_LINE_LABEL = re.compile(r"^\W*(\w+)", re.MULTILINE)
 _OPENING = re.compile(r"\s*(.*?)(?:\n|[.!?]\s|$)")
 
 
@@ -29,8 +30,7 @@ def read_text(item: Item, order: Order, prompt: str, text: str, stop: Stop) -> O
     options = item.options(order)
     cut_off = stop == Stop.LENGTH
     if prompt == "distribution":
-        # The last number of a cut-off reply may have lost digits.
-        stated = read_distribution(text.rstrip("0123456789.,") if cut_off else text, options)
+        stated = read_distribution(_whole_list(text, options) if cut_off else text, options)
         if stated is not None:
             return read_shares(order, stated)
     reading = read_reply(text, options)
@@ -58,6 +58,13 @@ def read_shares(order: Order, shown: Sequence[float], draw: float | None = None)
         edges = list(accumulate(shown))
         position = bisect_right(edges, draw * edges[-1], hi=len(edges) - 1)
     return Outcome(Status.ANSWERED, order[position], tuple(shares))
+
+
+def _whole_list(text: str, options: Mapping[str, str]) -> str:
+    """A cut-off reply without its last line, if every label has a line before that one."""
+    whole = text.rpartition("\n")[0]
+    begun = {match[1] for match in _LINE_LABEL.finditer(whole)}
+    return whole if begun >= {label.lstrip("-") for label in options} else ""
 
 
 def _given_before_the_cut(label: str, text: str, options: Mapping[str, str], prompt: str) -> bool:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from hashlib import sha256
 from typing import NamedTuple, Protocol
 
-from mirrorpoll.backends import Backend, Reply, Request
+from mirrorpoll.backends import Backend, BackendInfo, Reply, Request
 from mirrorpoll.simulation.conditions import Prices
 from mirrorpoll.simulation.dispatch import Budget, Dispatcher
 from mirrorpoll.simulation.store import Ledger
@@ -65,19 +65,24 @@ class Runner:
         ledger: Ledger,
         *,
         sharing_key: str | None,
-        conversations: bool,
+        conversation_tokens: int | None,
         after_round: Callable[[], None],
     ) -> None:
-        """Equal requests under one `sharing_key` are sent once, in this run or an earlier one."""
+        """Equal requests under one `sharing_key` are sent once, in this run or an earlier one.
+
+        `conversation_tokens` is the length that a task's conversation reaches, if it holds one.
+        """
         self._channel = channel
         self._ledger = ledger
         self._sharing_key = sharing_key
-        self._conversations = conversations
+        self._conversations = conversation_tokens is not None
         self._after_round = after_round
         info = channel.backend.info
         self._batch_size = max(1, info.batch_size)
-        if conversations:
-            self._batch_size = min(self._batch_size, _CONVERSATIONS_PER_CALL)
+        if conversation_tokens is not None:
+            self._batch_size = min(
+                self._batch_size, _conversations_per_call(info, conversation_tokens)
+            )
         self._capacity = self._batch_size * max(1, info.concurrency)
         # A batch is put together as late as possible, so that it is full.
         self._most_calls = max(1, info.concurrency) + (_BACKLOG if self._batch_size == 1 else 0)
@@ -172,6 +177,14 @@ class Runner:
                 step.task.take(step, reply, reply_id)
                 self._advance(step.task)
         self._ledger.commit()
+
+
+def _conversations_per_call(info: BackendInfo, tokens: int) -> int:
+    """As many as the backend can keep cached from one turn to the next."""
+    if not (cache := info.details.get("cache_tokens")):
+        return _CONVERSATIONS_PER_CALL
+    longest = min(tokens, info.details.get("context_tokens") or tokens)
+    return max(1, min(_CONVERSATIONS_PER_CALL, int(cache // longest)))
 
 
 def _digest(sharing_key: str, step: Step) -> bytes:

@@ -5,7 +5,7 @@ from functools import lru_cache
 from jinja2 import StrictUndefined, Template, TemplateSyntaxError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from mirrorpoll.simulation.conditions import Condition
+from mirrorpoll.simulation.conditions import Condition, same_language
 from mirrorpoll.simulation.instructions import BUILT_IN
 from mirrorpoll.survey import InputError, listing
 
@@ -14,7 +14,8 @@ _SANDBOX = ImmutableSandboxedEnvironment(undefined=StrictUndefined)
 
 def template_source(condition: Condition, name: str) -> str | None:
     """The template in the condition's language. `de-AT` uses the built-in `de`."""
-    built_in = BUILT_IN.get(condition.language.replace("_", "-").partition("-")[0].lower(), {})
+    spoken = (own for tag, own in BUILT_IN.items() if same_language(tag, condition.language))
+    built_in = next(spoken, {})
     return condition.templates.get(name, built_in.get(name))
 
 

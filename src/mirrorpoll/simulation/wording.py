@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Literal
 
-from mirrorpoll.simulation.conditions import Condition
+from mirrorpoll.simulation.conditions import Condition, in_own_language
 from mirrorpoll.simulation.randomness import address, shuffled, uniform
 from mirrorpoll.simulation.scales import plain_labels, scale_numbers
 from mirrorpoll.simulation.templates import render
@@ -46,6 +46,7 @@ class Wording:
             raise InputError("The questionnaire has no questions. List them under `questions`.")
         self._questionnaire = questionnaire
         self._condition = condition
+        self._translates = not in_own_language(condition.language, questionnaire)
         self.items = tuple(self._item(question) for question in questionnaire)
         self.prompt = lru_cache(maxsize=4096)(self._prompt)
         listed = [tuple(range(len(item.labels))) for item in self.items]
@@ -128,7 +129,7 @@ class Wording:
         )
 
     def _translation(self, question: Question) -> Translation:
-        if self._condition.language != self._questionnaire.language:
+        if self._translates:
             return question.translations.get(self._condition.language, Translation())
         return Translation(
             question.text,
@@ -153,7 +154,7 @@ class Wording:
 
     def _gap(self, question: Question, part: str) -> InputError:
         language = self._condition.language
-        if language == self._questionnaire.language:
+        if not self._translates:
             return InputError(f"Question {question.id!r} has no `{part}`. Give it one.")
         return InputError(
             f"Question {question.id!r} has no translation of its `{part}` into {language!r}. Add "

@@ -24,8 +24,6 @@ _SCHEME_KEYS = {
     ),
     "hf": ("revision", "device", "dtype", "memory_gb"),
 }
-# These would send a study to the wrong place, or misdescribe it, if they were passed over.
-_NEVER_IDLE = ("base_url", "extra_body", "revision")
 _TEMPLATE_SUFFIXES = (".j2", ".jinja", ".jinja2", ".txt")
 
 
@@ -69,15 +67,12 @@ def _models(
 ) -> tuple[list[tuple[Model, ModelSettings]], list[str]]:
     written = [entry.model or entry.name or "" for entry in keys.model]
     schemes = {"" if backend else ModelSpec(name).scheme for name in written}
-    idle = [
-        (key, scheme)
+    notes = [
+        f"`{key}` has no effect, since it is for `{scheme}:` models."
         for scheme, scheme_keys in _SCHEME_KEYS.items()
         for key in scheme_keys
         if scheme not in schemes and getattr(keys, key)
     ]
-    for key, scheme in idle:
-        if key in _NEVER_IDLE:
-            raise InputError(f"`{key}` is for `{scheme}:` models, and there is none. Remove it.")
     short = [PurePath(name.split(":", 1)[-1]).name or name for name in written]
     models = []
     for entry, name, label in zip(keys.model, written, short, strict=True):
@@ -93,7 +88,7 @@ def _models(
             f"Two models are both called {repeated[0]!r}. Keep one, or give each a name of its "
             "own, as in `{name: local, model: openai:NAME, base_url: ...}`."
         )
-    return models, [f"`{key}` is for `{scheme}:` models and has no effect." for key, scheme in idle]
+    return models, notes
 
 
 def _inherited(study: SimulationKeys, entry: ModelKeys, *, free: bool) -> ModelSettings:

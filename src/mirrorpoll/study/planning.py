@@ -38,7 +38,7 @@ def plan_study(
     with store.reading(out) as database:
         found = store.find_stored(database, conditions, str(out))
         estimates = tuple(
-            estimate(prepared, stored and store.Ledger(database, stored.id))
+            estimate(prepared, store.Ledger(database, stored.id) if stored else None)
             for prepared, stored in zip(conditions, found, strict=True)
         )
         already = spent(database, store.stored_conditions(database)) or 0

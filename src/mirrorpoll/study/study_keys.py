@@ -18,8 +18,8 @@ from mirrorpoll.simulation.personas.people import Kind
 Value = TypeVar("Value")
 
 _PERSONA_KEYS = {
-    "none": set(),
-    "groups": set(),
+    "none": {"traits"},  # unused, but changing the kind alone should be enough
+    "groups": {"traits"},
     "sample": {"traits"},
     "file": {"file", "encoding", "traits", "id", "text", "weight"},
     "history": {
@@ -87,8 +87,7 @@ class PersonaKeys(Keys):
     @model_validator(mode="after")
     def _keys_suit_the_kind(self) -> Self:
         if unused := sorted(self.model_fields_set - _PERSONA_KEYS[self.kind] - {"kind"}):
-            hint = " Its groups are those of `by`." if self.kind == "groups" else ""
-            raise ValueError(f"`kind: {self.kind}` has no use for `{unused[0]}`. Remove it.{hint}")
+            raise ValueError(f"`kind: {self.kind}` has no use for `{unused[0]}`. Remove it")
         if "file" in _PERSONA_KEYS[self.kind] and self.file is None:
             raise ValueError(f"`kind: {self.kind}` needs a `file`. Name it beside `kind`")
         return self

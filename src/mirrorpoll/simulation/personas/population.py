@@ -18,7 +18,13 @@ from mirrorpoll.simulation.personas.traits import (
 )
 from mirrorpoll.simulation.randomness import address, uniform
 from mirrorpoll.survey import EVERYONE, InputError, Questionnaire, Responses, listing
-from mirrorpoll.survey.groups import find_attribute, group_labels, has_attribute, trait_labels
+from mirrorpoll.survey.groups import (
+    CROSS,
+    find_attribute,
+    group_labels,
+    has_attribute,
+    trait_labels,
+)
 
 DEFAULT_RESPONDENTS = 200
 
@@ -48,8 +54,11 @@ class Population:
         self.questionnaire = (
             questionnaire if humans is None else with_traits_of(questionnaire, humans.questionnaire)
         )
+        if spec.traits and not spec.individual:
+            self.notes.append(f"`traits` has no effect under `personas: {spec.kind}`.")
         if spec.kind == "groups":
-            refuse_questions(by, questionnaire, "`by`")
+            crossed = [name.strip() for attribute in by for name in attribute.split(CROSS)]
+            refuse_questions([*by, *crossed], questionnaire, "Under `personas: groups`, `by`")
             self._subgroups = subgroups(by, humans, self.questionnaire)
         elif spec.kind == "sample":
             self._enrol(rosters.from_humans(spec, humans, questionnaire, by), by)

@@ -126,7 +126,7 @@ def from_histories(
         _people(table, attributes, questionnaire),
         tuple(traits),
         tuple(attributes.columns),
-        None if weights is None else weights.to_numpy(),
+        None if weights is None else weights.to_numpy(dtype=np.float64),
         records=[tuple(rows[-spec.max_records :]) for rows in records.values()],
         notes=(*table.notes, cut) if longer else table.notes,
     )
@@ -165,7 +165,7 @@ def _ids(table: Table, column: str) -> list[str]:
 def _weights(table: Table, column: str) -> NDArray[np.float64]:
     texts, codes = table.cells(column)
     numbers = [as_number(t.replace(",", ".") if table.delimiter == ";" else t) for t in texts]
-    weights = np.array(numbers, dtype=np.float64)[codes]
+    weights: NDArray[np.float64] = np.array(numbers, dtype=np.float64)[codes]
     if not (valid := weights >= 0).all():
         row = int(valid.argmin())
         raise InputError(

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from mirrorpoll.simulation.conditions import in_own_language
 from mirrorpoll.simulation.personas.people import Said
 from mirrorpoll.survey import (
     InputError,
@@ -78,7 +79,7 @@ def stated_labels(
 def say(questionnaire: Questionnaire, language: str, column: str, label: str) -> Said:
     """A trait's name and label in `language`. A missing translation is an error."""
     trait = questionnaire.trait(column)
-    if language == questionnaire.language:
+    if in_own_language(language, questionnaire):
         return Said(column, trait.text or column, label)
     translation = trait.translations.get(language)
     if translation is None or not translation.text:
