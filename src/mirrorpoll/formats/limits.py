@@ -6,6 +6,7 @@ MAX_FILE_BYTES = 2 * 1024**3  # on disk, and again after unpacking
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 32_767  # Stata/SE's own limit
 MAX_CELLS = 500_000_000  # rows times loaded columns, or respondents times questions
+MAX_SHEET_CELLS = 100_000_000  # a worksheet is loaded whole
 MAX_CELL_CHARACTERS = 10_000_000
 MAX_OPTIONS = 1_000
 

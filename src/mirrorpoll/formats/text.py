@@ -38,12 +38,17 @@ def read_text(path: str | PathLike[str], encoding: str | None = None) -> str:
     if kind := binary_kind(data):
         raise InputError(f"{path} is not text: it is {kind}. Give it the ending that fits.")
     text = _decoded(data, encoding, path) if encoding else _detected(data)
-    if text is None or "\x00" in text:
+    if text is None or _is_binary(text):
         raise InputError(
             f"{path} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. If it is "
             "complete and in another encoding, name that with --encoding, such as cp1250."
         )
     return text.removeprefix("\ufeff")
+
+
+def _is_binary(text: str) -> bool:
+    """A model's reply may hold a stray NUL, but a first line does not, and neither do many."""
+    return "\x00" in text[:1_000].partition("\n")[0] or text.count("\x00") > 10 + len(text) / 100
 
 
 def _detected(data: bytes) -> str | None:

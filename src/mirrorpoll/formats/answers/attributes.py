@@ -1,5 +1,6 @@
 """The columns that describe respondents, and the traits that a file's own labels give them."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -11,14 +12,16 @@ from mirrorpoll.formats.answers.items import Item
 from mirrorpoll.formats.answers.spellings import (
     MAYBE_NULLS,
     NULLS,
-    is_number,
     is_tag,
+    says_no_answer,
+    says_not_asked,
     split_label,
     with_point,
 )
 from mirrorpoll.formats.tables import Table
-from mirrorpoll.survey import Questionnaire, Trait, as_code, match_key
+from mirrorpoll.survey import Questionnaire, Trait, match_key
 
+_NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|\.\d+)([eE][-+]\d\d?)?", re.ASCII)
 _MOST_LABELLED = 2_000  # distinct values; beyond that a column is an identifier or a measurement
 
 
@@ -42,22 +45,21 @@ def read_attribute(item: Item) -> tuple[Any, Trait]:
 
 
 def _typed(values: list[str | None], table: Table) -> Any:
-    numbers: list[str | None] = []
-    for text in values:
-        if text is None or text.lower() in MAYBE_NULLS:
-            numbers.append(None)
-            continue
-        number = text.replace(",", ".") if table.delimiter == ";" else with_point(text)
-        if len(number) > 25 or not is_number(number):
-            return pd.Categorical(np.array(values, dtype=object))
-        numbers.append(as_code(number))
-    if not all(number is None or number.lstrip("-").isdecimal() for number in numbers):
-        return np.array([np.nan if number is None else float(number) for number in numbers])
-    whole = [None if number is None else int(number) for number in numbers]
-    largest = max((abs(number) for number in whole if number), default=0)
-    if largest >= 2**63 or (largest == 0 and "0" not in numbers):
+    """Whole numbers, fractions or text, whichever holds every value."""
+    given = [None if text is None or text.lower() in MAYBE_NULLS else text for text in values]
+    filled = [text for text in given if text is not None]
+    if not filled or not all(map(_NUMBER.fullmatch, filled)):
         return pd.Categorical(np.array(values, dtype=object))
-    return pd.array(whole, dtype="Int32" if largest < 2**15 else "Int64")
+    if table.delimiter != ";" and any("," in with_point(text) for text in filled):
+        return pd.Categorical(np.array(values, dtype=object))  # 1,234 could be either
+    spelled = [text and text.replace(",", ".").replace("−", "-") for text in given]
+    numbers = np.array([text or "nan" for text in spelled], dtype=np.float64)
+    largest = np.nanmax(np.abs(numbers))
+    if largest >= 2**53:  # long identifiers would lose digits
+        return pd.Categorical(np.array(values, dtype=object))
+    if np.nansum(numbers % 1):
+        return numbers
+    return pd.array(numbers, dtype="Int32" if largest < 2**15 else "Int64")
 
 
 def with_traits(questionnaire: Questionnaire, own: Mapping[str, Trait]) -> Questionnaire:
@@ -68,6 +70,13 @@ def with_traits(questionnaire: Questionnaire, own: Mapping[str, Trait]) -> Quest
         if trait.text or trait.options:
             key = declared_as.get(match_key(name), name)
             known = traits.get(key, Trait())
-            text, options = known.text or trait.text, known.options or trait.options
+            # A label makes a missing code a value, unless it says itself that it is none.
+            labels = {
+                code: label
+                for code, label in trait.options.items()
+                if code not in questionnaire.missing
+                or not (says_no_answer(label) or says_not_asked(code, label))
+            }
+            text, options = known.text or trait.text, known.options or labels
             traits[key] = replace(known, text=text, options=options)
     return replace(questionnaire, traits=traits)

@@ -13,6 +13,7 @@ from mirrorpoll.formats.answers.numbers import read_numbers
 from mirrorpoll.formats.answers.repeats import Telling, first_repeat
 from mirrorpoll.formats.answers.shape import Decoded, Listed
 from mirrorpoll.formats.answers.side import Selection, Side, rows_of
+from mirrorpoll.formats.tables.headers import is_total
 from mirrorpoll.formats.tables.table import name_key
 from mirrorpoll.survey import (
     EVERYONE,
@@ -29,7 +30,6 @@ from mirrorpoll.survey import (
 Floats = NDArray[np.float64]
 
 _TOLERANCE = 0.03 + 1e-9
-_TOTALS = {"total", "sum", "gesamt", "summe", "celkem"}
 _EVERYONE = {"", "all", "total", "overall", "everyone"}
 
 
@@ -100,7 +100,7 @@ class Counted(Listed):
 
     def _total_rows(self) -> NDArray[np.bool_]:
         texts, codes = self.selection.table.cells(self.option)
-        named = np.array([match_key(text) in _TOTALS for text in texts], dtype=bool)[codes]
+        named = np.array([is_total(text) for text in texts], dtype=bool)[codes]
         amounts = np.nan_to_num(self.amounts)
         others = np.bincount(self.cell, amounts * ~named)[self.cell]
         totals: NDArray[np.bool_] = named & np.isclose(amounts, others, rtol=0.05)
@@ -199,8 +199,9 @@ class Counted(Listed):
             | np.isnan(self.amounts[item.positions])
         )
         if len(wrong := np.flatnonzero(~fine)):
+            row = item.positions[wrong[0]]
             raise InputError(
-                f"{table.place(self.amount, item.positions[wrong[0]])}: the shares of {item.name!r} add "
+                f"{table.place(self.amount, row)}: the shares of {item.name!r} add "
                 f"up to {own[wrong[0]]:.4g}, which is more than 3 points from 1 or 100%. Correct "
                 "them, or add the options that are left out, such as non-response."
             )

@@ -11,10 +11,11 @@ from mirrorpoll.formats.answers.long import Long
 from mirrorpoll.formats.answers.matching import Rules, keys, read_cells
 from mirrorpoll.formats.answers.screening import reason_by_name
 from mirrorpoll.formats.answers.shape import ROLES, Shape
-from mirrorpoll.formats.answers.side import SIMULATOR, Side
+from mirrorpoll.formats.answers.side import MODEL, SIMULATOR, Side
 from mirrorpoll.formats.answers.spellings import suspicious_codes
 from mirrorpoll.formats.answers.ticks import box_of, is_box, split_box
 from mirrorpoll.formats.answers.wide import Wide
+from mirrorpoll.formats.tables import Table
 from mirrorpoll.formats.tables.table import name_key
 from mirrorpoll.survey import (
     InputError,
@@ -108,11 +109,11 @@ def decode(
     side, table = shape.side, shape.selection.table
     if not len(table.frame):
         raise InputError(f"{table.source} has a header but no rows. Export it with its answers.")
-    if len(simulators := side.simulators(table)) > 1:
-        raise InputError(
-            f"{table.source} holds the answers of {len(simulators)} simulators "
-            f"({listing(simulators)}). Choose one with `where`, as in {SIMULATOR}={simulators[0]}."
-        )
+    _check_one_simulator(side, table)
+    if not isinstance(shape, Wide) and side.questionnaire is not None:
+        used = {name_key(item.name) for item in items.values()}
+        if unused := [name for name in shape.names() if name_key(name) not in used]:
+            side.remarks.note("left out what the questionnaire does not ask: {}.", *unused)
     if absent := [name for name in questionnaire.ids if name not in items]:
         if not items or not side.simulated:
             raise _lacking(shape, questionnaire, absent)
@@ -131,6 +132,20 @@ def decode(
         notes=(*table.notes, *side.remarks.notes),
         warnings=(*table.warnings, *side.remarks.warnings),
     )
+
+
+def _check_one_simulator(side: Side, table: Table) -> None:
+    if len(simulators := side.simulators(table)) > 1:
+        raise InputError(
+            f"{table.source} holds the answers of {len(simulators)} simulators "
+            f"({listing(simulators)}). Choose one with `where`, as in {SIMULATOR}={simulators[0]}."
+        )
+    column = side.column(MODEL) if side.simulated else None
+    if column and len(models := table.cells(column)[0]) > 1:
+        side.remarks.warn(
+            f"the answers of {len(models):,} models ({listing(models, 4)}) are pooled. To evaluate "
+            f"each on its own, add --simulated-column {SIMULATOR}={column}."
+        )
 
 
 def _lacking(shape: Shape, questionnaire: Questionnaire, absent: list[str]) -> InputError:

@@ -17,12 +17,18 @@ def numbered(table: Table, column: str) -> Indices:
     """A number for each different value, whatever its spelling or place. Blanks get -1."""
     texts, codes = table.cells(column)
     blanks = {*NULLS, *table.missing.get(column, ())}
-    keys = [None if t.lower() in blanks or is_tag(t) else match_key(with_point(t)) for t in texts]
+    keys = [None if text.lower() in blanks else _key(text) for text in texts]
     # R's NA is a blank among numbers, and may be a region among names.
     if "na" in keys and all(key in (None, "na") or key[-1:].isdigit() for key in keys):
         keys = [None if key == "na" else key for key in keys]
     numbers: Indices = pd.factorize(np.array(keys, dtype=object), sort=True)[0][codes]
     return numbers
+
+
+def _key(text: str) -> str | None:
+    if text.isdecimal() and text[0] != "0":
+        return text  # most identifiers, which need no tidying
+    return None if is_tag(text) else match_key(with_point(text))
 
 
 def combined(*columns: Indices) -> Indices:

@@ -5,11 +5,13 @@ from dataclasses import dataclass, field
 
 from mirrorpoll.formats import limits
 from mirrorpoll.formats.answers.items import Item
+from mirrorpoll.formats.answers.matching import keys
 from mirrorpoll.formats.answers.remarks import Remarks
 from mirrorpoll.formats.answers.spellings import (
     MAYBE_NULLS,
     NULLS,
     is_number,
+    is_tag,
     says_no_answer,
     says_not_asked,
     suspicious_codes,
@@ -39,12 +41,16 @@ def infer_question(
     wording = next((item.wording for item in items if item.wording), "")
     if box := _surveymonkey_box(name, items[0]):
         return box
-    sides = [_values(item, missing) for item in items]
+    # What the people's file declares missing is no answer from a model either.
+    declared = _declared_codes(items[0])
+    sides = [_values(item, missing | keys(declared)) for item in items]
     labelled = _joined_labels(sides)
     numbers = {code for side in sides for code in side.numbers} - labelled.keys()
     known = {match_key(spelling) for pair in labelled.items() for spelling in pair}
     words = _words(sides, known)
     nonresponse = _take_nonresponse(labelled, words, bool(numbers or labelled))
+    own_codes = {match_key(label): code for code, label in items[0].labels.items()}
+    nonresponse = [Option(own_codes.get(match_key(o.code), o.code), o.label) for o in nonresponse]
     if numbers or labelled:
         words = {key: text for key, text in words.items() if key not in MAYBE_NULLS}
     _check_comparable(name, sides, words, labelled, remarks)
@@ -67,7 +73,17 @@ def infer_question(
         tuple(options),
         nonresponse=tuple(nonresponse),
         ordered=ordered,
+        missing=declared,
         values=None if positions == tuple(range(1, len(options) + 1)) else positions,
+    )
+
+
+def _declared_codes(item: Item) -> tuple[str, ...]:
+    return tuple(
+        code
+        for code in dict.fromkeys([*item.labels, *sorted(item.declared)])
+        if not is_tag(code)
+        and (item.declared_state(code) is not None or says_not_asked(*item.parts(code)))
     )
 
 
@@ -86,7 +102,11 @@ def _values(item: Item, missing: frozenset[str]) -> _Values:
         if label and says_not_asked(code, label):
             continue
         if label:
-            values.labelled.setdefault(code, label)
+            if match_key(known := values.labelled.setdefault(code, label)) != match_key(label):
+                raise InputError(
+                    f"{item.place(place)}: {cell!r}, but elsewhere the code {code} is {known!r}. "
+                    "Give each code one label, or list the options in a questionnaire."
+                )
         elif is_number(code):
             values.numbers.setdefault(code, place)
         else:
@@ -214,6 +234,12 @@ def _remark_on(
         )
     if any(match_key(code) in MAYBE_NULLS for code in codes):
         remarks.warn("NA counts as an option of {}. If it is a blank, use --missing NA.", name)
+    if declined := [code for code in codes if says_no_answer(code)]:
+        remarks.warn(
+            "Some answers look like non-response but count as options: {}. To leave them out, "
+            "name each with --missing.",
+            *map(repr, declined),
+        )
     if nonresponse:
         remarks.note("Took {} as non-response.", *(repr(option.label) for option in nonresponse))
     if not numeric:

@@ -15,7 +15,7 @@ from mirrorpoll.formats.answers.spellings import (
     split_label,
     with_point,
 )
-from mirrorpoll.survey import NO_ANSWER, NOT_ASKED, InputError, Question, listing, match_key
+from mirrorpoll.survey import NO_ANSWER, NOT_ASKED, InputError, Option, Question, listing, match_key
 
 
 def keys(values: Iterable[object]) -> frozenset[str]:
@@ -103,11 +103,14 @@ class _Matcher:
         """The choice that a cell names by its code, and the one that it names by its label."""
         key = match_key(text)
         if key not in self.by_code and key not in self.by_label:
-            key = match_key(with_point(text))
+            key = match_key(with_point(text)).removesuffix(".")  # models end with a full stop
         code, label = self.item.parts(text)
         if (code in self.item.labels) or not (key in self.by_code or key in self.by_label):
             by_label = self._labelled(match_key(label)) if label and not self.recode else None
-            return self.by_code.get(match_key(code) if label else key), by_label
+            by_code = self.by_code.get(match_key(code) if label else key)
+            if label and by_code is not None and by_label is None and not self.item.labels:
+                self._warn_of_other_label(self.question.choices[by_code], text)
+            return by_code, by_label
         if self.item.holds_codes and key in self.by_code:
             return self.by_code[key], None
         if len(self.by_label.get(key, ())) > 1 and key not in self.by_code:
@@ -116,6 +119,14 @@ class _Matcher:
                 f"{text!r}. Give each its own, or use codes in the data."
             )
         return self.by_code.get(key), self._labelled(key)
+
+    def _warn_of_other_label(self, choice: Option, text: str) -> None:
+        if choice.label != choice.code and not self.recode:
+            self.rules.remarks.warn(
+                "some cells word a code otherwise than the questionnaire does, and were matched "
+                "by the code: {}. Check that they mean the same.",
+                f"{self.question.id} ({text[:40]!r} as {choice.label[:40]!r})",
+            )
 
     def _labelled(self, key: str) -> int | None:
         places = self.by_label.get(key, [])

@@ -9,6 +9,7 @@ from mirrorpoll.formats.answers.spellings import MAYBE_NULLS, NULLS, is_tag
 from mirrorpoll.formats.tables import Table
 from mirrorpoll.survey import InputError, as_number
 
+_PLAIN = re.compile(r"\d{1,30}(\.\d+)?", re.ASCII)
 _GAPS = re.compile(r"(?<=\d)[\s'’](?=\d{3}(\D|$))")
 _FORMS = {
     ".": re.compile(r"[-+]?([1-9]\d{0,2}(,\d{3})+|\d*)(\.\d*)?([eE][-+]?\d+)?", re.ASCII),
@@ -24,6 +25,12 @@ def read_numbers(
     `whole` says that they are usually whole, and `percent` that they may end in %.
     """
     texts, codes = table.cells(column)
+    if (
+        table.delimiter != ";"
+        and not table.missing.get(column)
+        and all(map(_PLAIN.fullmatch, texts))
+    ):
+        return np.array(texts, dtype=np.float64).take(codes)
     blanks = {*NULLS, *MAYBE_NULLS, *table.missing.get(column, ())}
     tidy = [
         "" if text.lower() in blanks or is_tag(text) else _tidied(text, percent) for text in texts

@@ -12,7 +12,7 @@ MOST_GUESSED_OPTIONS = 25
 # Columns that name one respondent, the likeliest first
 RESPONDENT_NAMES = (
     *("respondent", "respondentid", "respid", "responseid", "participantid", "participant"),
-    *("personaid", "persona", "twinid", "subjectid", "caseid", "qkey", "id", "idno", "uuid"),
+    *("personaid", "twinid", "subjectid", "caseid", "qkey", "id", "idno", "uuid"),
 )
 _IDENTIFIER = re.compile(
     r"(?i:(.*[ _.-])?id|id_|unnamed: \d+|index|row|__index_level_\d+__)|\w*[a-z]I[dD]"

@@ -19,7 +19,7 @@ from mirrorpoll.formats.tables.table import name_key
 from mirrorpoll.survey import InputError, Questionnaire, Responses, listing
 from mirrorpoll.survey.groups import CROSS
 
-SIMULATOR = "simulator"
+SIMULATOR, MODEL = "simulator", "model"
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +116,8 @@ class Side:
 
     def select(self, columns: Iterable[str | None]) -> Selection:
         """Load these columns and those that flags name, and filter the rows."""
-        needed = {c for c in (*columns, *self.flagged_columns, self.column(SIMULATOR)) if c}
+        makers = [self.column(SIMULATOR), self.column(MODEL) if self.simulated else None]
+        needed = {column for column in (*columns, *self.flagged_columns, *makers) if column}
         if not self._loaded or not needed <= set(self._loaded[0].frame.columns):
             self._loaded[:] = [self.opened.declare(self.file.load(needed))]
         whole = self._loaded[0]

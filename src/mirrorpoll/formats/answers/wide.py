@@ -14,7 +14,9 @@ from mirrorpoll.formats.answers.shape import Decoded, Shape
 from mirrorpoll.formats.answers.side import Side
 from mirrorpoll.formats.answers.spellings import is_number
 from mirrorpoll.formats.answers.ticks import fill_unticked
-from mirrorpoll.survey import NOT_ASKED, InputError, Questionnaire, Responses
+from mirrorpoll.survey import NOT_ASKED, InputError, Questionnaire, Responses, match_key
+
+_QUALTRICS_NOT_PEOPLE = {"1", "2", "8", "survey preview", "survey test", "spam"}
 
 
 class Wide(Shape):
@@ -35,7 +37,9 @@ class Wide(Shape):
         side = self.side
         columns = {name: column for name in names if (column := side.column(name))}
         attributes = side.attribute_columns(columns.values())
-        self.selection = side.select([*columns.values(), *attributes.values(), self.identifier])
+        status = side.file.find("StartDate") and side.file.find("Status")
+        needed = [*columns.values(), *attributes.values(), self.identifier, status]
+        self.selection = side.select(needed)
         table = self.selection.table
         items = {name: Item.of_column(name, table, column) for name, column in columns.items()}
         # Qualtrics exports either codes or labels, so a file without any words holds codes.
@@ -55,6 +59,7 @@ class Wide(Shape):
             for name, column in side.attribute_columns(used).items()
         }
         index, person = self._identities(used)
+        self._warn_of_previews()
         return Responses(
             with_traits(questionnaire, {name: trait for name, (_, trait) in read.items()}),
             answers,
@@ -62,6 +67,19 @@ class Wide(Shape):
             weights=read_weights(side, table, (answers != NOT_ASKED).any(axis=1)),
             design=read_design(side, self.selection, np.arange(len(answers)), person),
         )
+
+    def _warn_of_previews(self) -> None:
+        table = self.selection.table
+        column = table.find("Status")
+        if table.platform != "Qualtrics" or column is None or column not in table.frame:
+            return
+        texts, codes = table.cells(column)
+        unreal = np.array([match_key(text) in _QUALTRICS_NOT_PEOPLE for text in texts], dtype=bool)
+        if rows := int(unreal[codes].sum()):
+            self.side.remarks.warn(
+                f"by their {column}, {rows:,} of the rows are previews, tests or spam. They count "
+                f"as respondents unless you filter with {self.side.flag('where')} {column}=VALUE."
+            )
 
     def _identities(self, questions: list[str]) -> tuple[pd.Index, Indices | None]:
         """The respondents' ids and, where a persona has several rows, the clusters they form."""
@@ -73,7 +91,8 @@ class Wide(Shape):
         if (pair := first_repeat(numbers[kept])) is None:
             ids = table.frame[self.identifier].astype(object).to_numpy()
             return by_row if (numbers[kept] < 0).any() else pd.Index(ids, name="respondent"), None
-        if self.side.design_columns.get("psu") == self.identifier:
+        grouping = map(self.side.column, self.side.attributes or ())
+        if self.identifier in (self.side.design_columns.get("psu"), *grouping):
             return by_row, None
         # Rows without an identifier each stand alone.
         person = np.where(numbers < 0, numbers.max() + 1 + np.arange(len(numbers)), numbers)

@@ -21,7 +21,7 @@ _NOT_TABLES |= {'[{"': "JSON", "version https://git-lfs": "a Git LFS pointer"}
 
 
 def open_delimited(path: Path, encoding: str | None) -> TableFile:
-    text = read_text(path, encoding)
+    text = read_text(path, encoding).replace("\x00", "\ufffd")  # pandas ends a string at a NUL
     sample = text[:_SAMPLE_CHARACTERS]
     for start, kind in _NOT_TABLES.items():
         if sample.lstrip().lower().startswith(start):

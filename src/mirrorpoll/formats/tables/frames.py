@@ -32,9 +32,10 @@ def text_frame(frame: pd.DataFrame, index: pd.Index | None = None) -> pd.DataFra
 
 
 def _text(values: pd.Series) -> pd.Categorical:
-    if values.dtype == object:  # may hold lists, or True beside 1
-        values = values.map(cell_text)
-    codes, distinct = pd.factorize(values, use_na_sentinel=False)
+    try:
+        codes, distinct = pd.factorize(values, use_na_sentinel=False)
+    except TypeError:  # cells that hold lists
+        codes, distinct = pd.factorize(values.map(cell_text))
     # As NumPy values, so that a float32's 0.1 is spelled 0.1.
     plain = distinct.to_numpy() if distinct.dtype == np.float32 else distinct
     return text_column(codes, [cell_text(value) for value in plain])

@@ -20,6 +20,7 @@ _QUALTRICS_OPENERS = {
     ("duration (in seconds)", "duration (in seconds)"),
     ("v1", "responseid"),
 }
+_TOTALS = {"total", "totals", "grand total", "sum", "gesamt", "summe", "celkem"}
 _SURVEYMONKEY_IDS = {"respondentid", "respondent id", "respondent_id"}
 _SURVEYMONKEY_PLAIN = {"", "response", "open-ended response"}
 
@@ -48,6 +49,10 @@ def extent(row: Row) -> int:
 
 def filled(row: Row) -> int:
     return sum(bool(cell.strip()) for cell in row)
+
+
+def is_total(cell: str) -> bool:
+    return len(cell) < 20 and name_key(cell).removesuffix(":") in _TOTALS
 
 
 def find_layout(head: Sequence[Row], source: str) -> Layout:
@@ -98,11 +103,27 @@ def _is_title(head: Sequence[Row], place: int) -> bool:
         return False
     if extent(row) == 1 and filled(below[0]) > 1:
         return True
+    if _groups_columns(row, below):
+        return True
     usual = median_high(map(extent, below))
     set_apart = not extent(head[place + 1])
     # A header may leave its last columns unnamed, but it is as long as the rows below.
     few = filled(row) <= max(2 if len(row) < usual else 1, usual // 2)
     return extent(row) < usual and (set_apart or few)
+
+
+def _groups_columns(row: Row, below: Sequence[Row]) -> bool:
+    """Whether a row has merged headings, with gaps, above the real names."""
+    names, *data = below
+    gaps = sum(not cell.strip() for cell in row[1 : extent(names)])
+    if not (gaps and data) or filled(names) < extent(names) or filled(row) >= filled(names):
+        return False
+    if any(as_number(name) is not None for name in names) or len(set(names)) < extent(names):
+        return False
+    # Names stand above numbers, where an answer in words would have more words below it.
+    columns = zip(*data, strict=False)
+    numeric = any(all(as_number(cell) is not None for cell in column) for column in columns)
+    return numeric and not any(name.endswith("?") for name in names)
 
 
 def _is_surveymonkey(rows: Sequence[Row]) -> bool:
@@ -114,7 +135,7 @@ def _is_surveymonkey(rows: Sequence[Row]) -> bool:
     if first[0] in _SURVEYMONKEY_IDS and second[0]:
         return False
     if any(key in _SURVEYMONKEY_PLAIN - {""} for key in second):
-        return second[0] in _SURVEYMONKEY_PLAIN
+        return second[0] in _SURVEYMONKEY_PLAIN or "" in first[: extent(second)]
     # Only grids: the first row is blank above their later columns.
     return first[0] in _SURVEYMONKEY_IDS and "" in first[: extent(second)]
 

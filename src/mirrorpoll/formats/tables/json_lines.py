@@ -1,6 +1,7 @@
 """JSON Lines, and a JSON list of the same objects."""
 
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -66,6 +67,11 @@ def _records(text: str, source: str) -> Iterator[tuple[int, Any]]:
     if text.lstrip().startswith("["):
         yield from enumerate(parse_json(text, source), start=1)
         return
+    if re.match(r"\s*\{\s*?[\r\n]", text):
+        raise InputError(
+            f"{source} has an object that runs over several lines. Write one object on each line, "
+            "or a list of objects. For llm-survey-eval conversations, name their folder."
+        )
     # Not splitlines(), which also splits at characters that JSON allows inside strings.
     for number, line in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
         if line.strip():

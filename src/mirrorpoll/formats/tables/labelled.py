@@ -24,6 +24,9 @@ def open_labelled(path: Path, encoding: str | None) -> TableFile:
     def load(columns: Sequence[str]) -> Table:
         limits.check_size(str(path), header.number_rows or 0, len(columns))
         frame = text_frame(_read(path, encoding, usecols=list(columns or names[:1]))[0])
+        if len(frame) < (header.number_rows or 0):
+            shortfall = ValueError(f"{len(frame):,} of its {header.number_rows:,} rows are there")
+            raise unreadable(path, _kind(path), shortfall)
         labels, missing = {}, {}
         for name in columns:
             # pyreadstat gives Stata's `.d` as the text `d`, in a column of numbers.
@@ -57,15 +60,17 @@ def _is_stata(path: Path) -> bool:
     return path.suffix.lower() == ".dta"
 
 
+def _kind(path: Path) -> str:
+    return "a Stata file" if _is_stata(path) else "an SPSS file"
+
+
 def _read(path: Path, encoding: str | None, **options: Any) -> tuple[pd.DataFrame, Any]:
     read: Any = pyreadstat.read_dta if _is_stata(path) else pyreadstat.read_sav
     try:
         # Without user_missing, "don't know" and "not asked" would both become NaN.
         frame, meta = read(str(path), user_missing=True, encoding=encoding, **options)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
-        raise unreadable(
-            path, "a Stata file" if _is_stata(path) else "an SPSS file", error
-        ) from None
+        raise unreadable(path, _kind(path), error) from None
     return frame, meta
 
 

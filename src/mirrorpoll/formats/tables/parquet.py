@@ -30,7 +30,11 @@ def open_parquet(path: Path) -> TableFile:
         except (pa.ArrowException, OSError) as error:
             raise unreadable(path, "a Parquet file", error) from None
         # Integers with nulls stay integers, so that long identifiers keep every digit.
-        values = {n: read[stored_as[n]].to_pandas(integer_object_nulls=True) for n in columns}
+        values = {n: read[stored_as[n]].to_pandas(types_mapper=_nullable) for n in columns}
         return Table(str(path), names, text_frame(pd.DataFrame(values, pd.RangeIndex(rows))))
 
     return TableFile(str(path), names, load)
+
+
+def _nullable(kind: pa.DataType) -> pd.ArrowDtype | None:
+    return pd.ArrowDtype(kind) if pa.types.is_integer(kind) else None

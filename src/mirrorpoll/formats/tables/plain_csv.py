@@ -15,11 +15,11 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from mirrorpoll.formats import limits
-from mirrorpoll.formats.tables.headers import Layout
+from mirrorpoll.formats.tables.headers import Layout, is_total
 from mirrorpoll.formats.tables.rows import Column
 
 _BLOCK_BYTES = 2**24
-# A last row of these shows that no open quote has swallowed the end. Text never holds a NUL.
+# A last row of these shows that no open quote has swallowed the end. No cell holds a NUL.
 _END = "\x00"
 
 
@@ -95,6 +95,8 @@ def _numbered(column: Any) -> Column:
 
 def _all_ordinary(columns: dict[int, Column], layout: Layout) -> bool:
     rows = len(columns[0][0])
+    if is_total(columns[0][1][columns[0][0][-1]]):
+        return False
     filled, like_header = np.zeros(rows, dtype=bool), np.ones(rows, dtype=bool)
     for place, (codes, texts) in columns.items():
         # Arrow takes a quote after a space for text.

@@ -1,5 +1,6 @@
 """Rows of cells, from a CSV or a worksheet, as a table."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
@@ -11,10 +12,18 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from mirrorpoll.formats import limits
-from mirrorpoll.formats.tables.headers import Layout, extent, filled, find_layout, unescaped
+from mirrorpoll.formats.tables.headers import (
+    Layout,
+    extent,
+    filled,
+    find_layout,
+    is_total,
+    unescaped,
+)
 from mirrorpoll.formats.tables.table import Table, TableFile, text_column
 from mirrorpoll.survey import InputError, listing
 
+_REMARK = re.compile(r"[#*`]|[^\W\d][\w ]*: |\(\d+ rows")
 _HEAD_ROWS = 100
 _BLOCK_CELLS = 500_000
 
@@ -45,6 +54,7 @@ class _Seen:
     short: list[int] = field(default_factory=list)
     footer: list[int] = field(default_factory=list)
     repeated_header: list[int] = field(default_factory=list)
+    totals: int = 0  # how many rows begin with "Total"
 
 
 def open_sheet(sheet: Sheet) -> TableFile:
@@ -95,7 +105,7 @@ def _load(sheet: Sheet, layout: Layout, columns: Sequence[str]) -> Table:
 def _data_rows(sheet: Sheet, layout: Layout, seen: _Seen) -> Iterator[list[str]]:
     """The rows below the header that hold data, each as wide as the header."""
     width, named = len(layout.names), extent(layout.header_row)
-    # A lone remark is a footer only if no data follow, so it waits.
+    # A remark or a total is a footer only if no data follow, so it waits.
     waiting: list[tuple[int, list[str]]] = []
     previous_length = 0
     for number, row in enumerate(
@@ -107,7 +117,7 @@ def _data_rows(sheet: Sheet, layout: Layout, seen: _Seen) -> Iterator[list[str]]
             seen.repeated_header.append(number)
             continue
         waiting.append((number, row))
-        if named > 1 and " " in row[0].strip() and _is_remark(row, number, seen):
+        if named > 1 and not row[0].isdecimal() and _may_be_footer(row, number, seen):
             continue
         for row_number, cells in waiting:
             length = len(cells)
@@ -123,9 +133,15 @@ def _data_rows(sheet: Sheet, layout: Layout, seen: _Seen) -> Iterator[list[str]]
     seen.footer.extend(number for number, _ in waiting)
 
 
-def _is_remark(row: list[str], number: int, seen: _Seen) -> bool:
+def _may_be_footer(row: list[str], number: int, seen: _Seen) -> bool:
+    """Whether a row is a remark on its own, or the table's only row of totals."""
+    first = row[0].strip()
+    if is_total(first):
+        seen.totals += 1
+        return seen.totals == 1 and not any(map(str.isalpha, "".join(row[1:])))
     set_apart = bool(seen.data) and number > seen.data[-1] + 1
-    return (set_apart or ": " in row[0] or row[0].startswith("#")) and filled(row) == 1
+    remark = (set_apart and " " in first) or _REMARK.match(first)
+    return bool(remark) and filled(row) == 1
 
 
 def _check_not_split(source: str, number: int, joined_length: int, width: int) -> None:

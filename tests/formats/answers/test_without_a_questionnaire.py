@@ -1,0 +1,144 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from mirrorpoll.formats import Source, read_responses, read_sides
+from mirrorpoll.formats.answers.spellings import suspicious_codes
+from mirrorpoll.formats.tables import TableFile
+from mirrorpoll.survey import InputError
+from tests.formats.surveys import SURVEY, codes, options, said, write
+
+
+def sides(people, model, **arguments):
+    humans, simulators = read_sides(
+        Source(pd.DataFrame(people)), {"m": Source(pd.DataFrame(model))}, **arguments
+    )
+    return humans, simulators["m"]
+
+
+def test_what_is_plainly_no_question_is_left_out_and_listed():
+    rows = np.arange(40)
+    table = {
+        "userId": rows % 5,
+        "serial": rows * 7,
+        "day": [f"2024-03-{1 + row % 3:02}" for row in rows],
+        "comment": [f"Remark number {row}" for row in rows],
+        "weight": 1 + rows % 2,
+        "study": "same",
+        "sex": rows % 2,
+        "partyid": rows % 3,
+        "colour": ["Red", "blue", "Blue", "Blue"] * 10,
+    }
+    humans, model = sides({**table, "own": rows % 2}, table, by=["sex"])
+    assert humans.questionnaire.ids == model.questionnaire.ids == ("partyid", "colour")
+    assert [question.ordered for question in humans.questionnaire] == [True, False]
+    assert options(humans, "colour") == [("Blue", "Blue"), ("Red", "Red")]
+    for name in ("userId", "serial", "day", "comment", "weight", "study", "own"):
+        assert said(humans.notes, "Left out", name)
+    assert list(humans.attributes.columns) == ["sex"]
+
+
+def test_options_come_from_all_sides_and_keep_their_distances():
+    humans, model = sides({"q": [10, 12.0, 16]}, {"Q": ["12", "13", "NA"]})
+    assert humans.questionnaire["q"].positions == (10, 12, 13, 16)
+    assert codes(model, "q") == ["12", "13", "-"]
+
+
+@pytest.mark.parametrize("swap", [False, True])
+def test_labels_against_codes_are_refused(swap):
+    tables = [{"q": ["Agree", "Disagree"]}, {"q": [1, 2]}]
+    with pytest.raises(InputError, match=r"'Agree' is text, but .* codes 1, 2 .*--questionnaire"):
+        sides(*(tables[::-1] if swap else tables))
+
+
+def test_cells_that_hold_both_join_labels_to_codes():
+    humans, model = sides({"q": ["2: Disagree", "1: Agree"]}, {"q": ["agree", 2]})
+    assert (codes(humans, "q"), codes(model, "q")) == (["2", "1"], ["1", "2"])
+    with pytest.raises(InputError, match="elsewhere the code 1 is 'Yes'"):
+        sides({"q": ["1: Yes", "1: No"]}, {"q": [1]})
+
+
+def test_answers_that_only_the_model_gives_are_warned_of():
+    assert said(sides({"q": ["Yes", "No"]}, {"q": ["Ja", "No"]})[0].warnings, "no person", "'Ja'")
+    assert said(sides({"q": [1, 2, 3]}, {"q": [0, 1, 2]})[0].warnings, "outside the people's range")
+
+
+def test_undeclared_missing_codes_get_a_warning_that_names_the_flag():
+    tables = {"q": [1, 2, -9, 99]}, {"q": [1, 2]}
+    assert said(sides(*tables)[0].warnings, "--missing=-9 --missing=99")
+    humans, _ = sides(*tables, missing=["-9", "99"])
+    assert (codes(humans, "q"), humans.warnings) == (["1", "2", "?", "?"], ())
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        ([1, 2, 3, 4, 8, 9], [8, 9]),
+        ([*range(11), 77, 88, 99], [77, 88, 99]),
+        ([-2, -1, 1, 2], [-2, -1]),
+        ([-2, -1, 0, 1, 2], []),
+        (range(1, 10), []),
+        ([1, 3, 5, 7, 9], []),
+    ],
+)
+def test_which_codes_look_missing(values, expected):
+    assert suspicious_codes([str(value) for value in values]) == [str(code) for code in expected]
+
+
+def test_words_among_numbers():
+    responses = read_responses(pd.DataFrame({"a": [1, 2, "Don't know"], "b": [1, 2, "x"]}))
+    assert responses.questionnaire["a"].ordered
+    assert [option.code for option in responses.questionnaire["a"].nonresponse] == ["Don't know"]
+    assert said(responses.warnings, "mixed with text", "b ('x')")
+
+
+def test_options_named_like_blanks_survive(tmp_path):
+    responses = read_responses(write(tmp_path, "id,q\n1,None\n2,NA\n3,Yes\n4,No\n5,\n"))
+    assert codes(responses, "q") == ["None", "NA", "Yes", "No", "-"]
+    assert said(responses.warnings, "--missing NA")
+
+
+def test_both_sides_on_one_row_compare_only_what_is_mapped(tmp_path):
+    path = write(tmp_path, "q1,q2,q1_gpt\n1,1,3\n2,2,3\n")
+    for asked in (None, SURVEY):
+        _, models = read_sides(Source(path), {"m": Source(path, columns={"q1": "q1_gpt"})}, asked)
+        assert (models["m"].questionnaire.ids, codes(models["m"], "q1")) == (("q1",), ["3", "3"])
+    with pytest.raises(InputError, match="--column party=COLUMN"):
+        read_sides(Source(path), {"m": Source(path, columns={"party": "q1_gpt"})})
+
+
+def test_a_run_lends_its_questionnaire():
+    run = read_responses(pd.DataFrame({"q1": [1], "q2": [1]}), SURVEY)
+    people = Source(pd.DataFrame({"q1": ["Disagree"], "q2": ["None"]}))
+    humans, simulators = read_sides(people, {"run": Source(run)})
+    assert (codes(humans, "q1"), simulators["run"]) == (["3"], run)
+    with pytest.raises(InputError, match="come from a run"):
+        read_sides(people, {"run": Source(run, weight="w")})
+
+
+def test_only_the_columns_that_are_needed_are_loaded(monkeypatch):
+    loaded, load = set(), TableFile.load
+
+    def watched(file, columns=None):
+        table = load(file, columns)
+        loaded.update(table.frame.columns)
+        return table
+
+    monkeypatch.setattr(TableFile, "load", watched)
+    sides({"q": [1, 2], "sex": [1, 2], "own": [1, 2]}, {"q": [1, 2], "cost": [1, 2]}, by=["sex"])
+    assert loaded == {"q", "sex"}
+
+
+def test_tables_without_shared_questions_are_refused():
+    with pytest.raises(InputError, match=r"no shared questions.*a, b"):
+        sides({"a": [1, 2]}, {"b": [1, 2]})
+
+
+def test_the_limit_on_options():
+    with pytest.raises(InputError, match="more than 1,000 different answers"):
+        read_responses(pd.DataFrame({"x": range(1_001)}), columns={"q": "x"})
+
+
+def test_surveymonkey_tick_boxes(tmp_path):
+    text = "Respondent ID,Travel by,\n,Bus,Car\n1,Bus,\n2,Bus,Car\n3,,\n"
+    assert codes(read_responses(write(tmp_path, text)), "Travel by - Car") == ["0", "1", "-"]
