@@ -1,5 +1,6 @@
 """A real Dask cluster on loopback, whose workers are processes that a test can kill."""
 
+import os
 import subprocess
 import sys
 
@@ -27,7 +28,10 @@ class LoopbackCluster:
             command = [sys.executable, "-m", "distributed.cli.dask_worker", self.address]
             command += ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0"]
             command += ["--no-dashboard", "--no-nanny", "--nthreads", "1", "--memory-limit", "0"]
-            self.processes.append(subprocess.Popen(command, cwd=home, stderr=subprocess.DEVNULL))
+            environment = os.environ | {"OMP_NUM_THREADS": "1"}
+            self.processes.append(
+                subprocess.Popen(command, cwd=home, env=environment, stderr=subprocess.DEVNULL)
+            )
         self.client.wait_for_workers(workers, timeout=120)
 
     def alive(self):

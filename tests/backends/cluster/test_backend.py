@@ -5,11 +5,12 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
-from mirrorpoll.backends import ModelSpec, open_backend
-from mirrorpoll.backends.cluster import driver
+from mirrorpoll.backends import BackendInfo, ModelSpec, open_backend
+from mirrorpoll.backends.cluster import driver, worker
 from mirrorpoll.survey import InputError, RunError
 from tests.backends.hosted.asking import ask, ask_many
 from tests.backends.hosted.scripted_server import completion, error, in_turn
@@ -119,3 +120,21 @@ def test_an_address_with_no_scheduler_is_bad_input(serve, monkeypatch):
 def test_what_is_no_address_starts_no_cluster(serve, cluster_given):
     with pytest.raises(InputError, match="must be a scheduler's address"):
         opened(serve(echo_seed), cluster_given)
+
+
+def test_a_model_left_by_a_killed_driver_is_reused_or_makes_room(monkeypatch):
+    events = []
+
+    def open_model(spec):
+        events.append(f"open {spec.name}")
+        return SimpleNamespace(
+            info=BackendInfo(spec.model), close=lambda: events.append(f"close {spec.name}")
+        )
+
+    monkeypatch.setattr(worker, "open_backend", open_model)
+    shelf = worker._Shelf()
+    for name in "aab":
+        with shelf.borrow(worker.Order(name, ModelSpec(f"hf:{name}"), "0")):
+            pass
+    shelf.put_away("b")
+    assert events == ["open a", "close a", "open b", "close b"]

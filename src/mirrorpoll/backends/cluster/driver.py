@@ -1,14 +1,14 @@
 """The driver's side: send requests to workers and take their replies."""
 
+import asyncio
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
-from queue import Empty, SimpleQueue
 from typing import Any
 from uuid import uuid4
 
@@ -33,6 +33,8 @@ class ClusterBackend:
     """
 
     def __init__(self, spec: ModelSpec, cluster: object) -> None:
+        if isinstance(cluster, Client) and cluster.asynchronous:
+            raise InputError("Pass a distributed.Client made without `asynchronous=True`.")
         self._owns_client = not isinstance(cluster, Client)
         self._client: Any = cluster if isinstance(cluster, Client) else _connect(cluster)
         self._closed = threading.Event()
@@ -63,16 +65,15 @@ class ClusterBackend:
                 task = partial(worker.answer, self._order, part, len(workers))
                 parts[self._submit(task, address)] = (address, indices)
             try:
-                for future in self._as_completed(list(parts)):
-                    replies = future.result()
+                while parts:
+                    future = self._next_done(parts)
                     address, indices = parts.pop(future)
                     self._router.release(address, len(indices))
-                    future.release()
-                    yield from ((indices[place], reply) for place, reply in replies)
+                    yield from ((indices[place], reply) for place, reply in future.result())
             finally:
                 for future, (address, indices) in parts.items():
                     self._router.release(address, len(indices))
-                    future.release()
+                    future.cancel()
 
     def close(self) -> None:
         """Stop the calls in flight and free the workers' memory."""
@@ -92,26 +93,27 @@ class ClusterBackend:
             except RunError as error:
                 raise InputError(str(error)) from None
             future = self._submit(partial(worker.describe, self._order), first)
-            info: BackendInfo = next(self._as_completed([future])).result()
+            info: BackendInfo = self._next_done([future]).result()
             self._current_workers()
             return info
 
-    def _submit(self, task: Callable[[], object], address: str) -> Any:
-        key = f"mirrorpoll-{uuid4().hex}"
-        return self._client.submit(task, key=key, workers=[address], allow_other_workers=True)
+    def _submit(self, task: Callable[[], object], address: str) -> Future[Any]:
+        client, key = self._client, f"mirrorpoll-{uuid4().hex}"
+        remote = client.submit(task, key=key, workers=[address], allow_other_workers=True)
 
-    def _as_completed(self, futures: Sequence[Any]) -> Iterator[Any]:
-        done: SimpleQueue[Any] = SimpleQueue()
-        for future in futures:
-            future.add_done_callback(done.put)
-        for _ in futures:
-            while True:
-                try:
-                    future = done.get(timeout=_POLL_SECONDS)
-                    break
-                except Empty:
-                    self._wait_for_workers(NO_WORKER_SECONDS)
-            yield future
+        # Dask's own `result` waits for ever if the last worker dies while holding the reply.
+        async def fetch() -> Any:
+            try:
+                return await client.gather(remote, asynchronous=True)
+            finally:
+                remote.release()
+
+        return asyncio.run_coroutine_threadsafe(fetch(), client.loop.asyncio_loop)
+
+    def _next_done(self, futures: Iterable[Future[Any]]) -> Future[Any]:
+        while not (done := wait(futures, _POLL_SECONDS, FIRST_COMPLETED).done):
+            self._wait_for_workers(NO_WORKER_SECONDS)
+        return done.pop()
 
     def _wait_for_workers(self, patience: float) -> list[str]:
         while not (workers := self._current_workers()):
