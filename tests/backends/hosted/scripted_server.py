@@ -60,6 +60,13 @@ def logprobs(*positions):
     }
 
 
+def by_seed(call):
+    """A stand-in for a model: the seed and the whole prompt decide its answer."""
+    prompt = json.dumps(call.body["messages"])
+    answer = random.Random(f"{call.body['seed']} {prompt}").choice("123")
+    return completion(answer, usage={"prompt_tokens": len(prompt) // 4, "completion_tokens": 1})
+
+
 def in_turn(*responses):
     """A script that gives these responses in order, and then the last one for ever."""
     return lambda call: responses[min(call.number, len(responses) - 1)]

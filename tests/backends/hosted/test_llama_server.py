@@ -9,10 +9,12 @@ import numpy as np
 import pytest
 from scipy.stats import chisquare
 
+from mirrorpoll import simulate
 from mirrorpoll.backends import Message, ModelSpec, Stop, open_backend
 from mirrorpoll.survey import InputError
 from tests.backends.hosted.asking import ask
 from tests.backends.hosted.llama_server import llama_server, why_no_llama_server
+from tests.backends.hosted.studies import write_questionnaire
 
 pytestmark = [
     pytest.mark.llama_server,
@@ -79,7 +81,7 @@ def first_words(backend, messages):
 def test_probabilities_agree_with_the_same_model_in_transformers(backend, small_model):
     scale = [Message("user", "How good is tea, from 1 to 10? Answer with the number only.")]
     letters = [Message("user", "Do you like tea?\nA. Yes\nB. No\nAnswer with the letter only.")]
-    cases = [(TEA, "123"), (scale, map(str, range(1, 20))), (letters, "AB")]
+    cases = [(TEA, "123"), (scale, map(str, range(1, 11))), (letters, "AB")]
     local = open_backend(ModelSpec(small_model, device="cpu", dtype="float32"))
     for messages, labels in cases:
         settings = {"continuations": tuple(labels), "cue": "Answer: ", "seed": 3}
@@ -111,3 +113,19 @@ def test_a_wrong_key_and_a_wrong_path_are_explained(url, monkeypatch):
         spec = ModelSpec("openai:smol", base_url, variable)
         with closing(open_backend(spec)) as backend, pytest.raises(InputError, match=message):
             ask(backend)
+
+
+@pytest.mark.filterwarnings("ignore::mirrorpoll.MirrorpollWarning")  # so small a model rambles
+def test_a_study_runs_in_words_and_in_probabilities(url, monkeypatch, tmp_path):
+    monkeypatch.setenv("LLAMA_KEY", KEY)
+    survey = write_questionnaire(tmp_path)
+    keys = {"base_url": url, "api_key_env": "LLAMA_KEY", "concurrency": 2}
+    talk = simulate(
+        survey, "openai:smol", respondents=2, memory="conversation", max_tokens=8, **keys
+    )
+    assert talk.run.status_counts()["answered"] >= 3
+    assert talk.run.status_counts()["failed"] == 0
+    assert talk.run.settings["used"]["served_model"].endswith(".gguf")
+    assert not any("truncate long prompts" in warning for warning in talk.warnings)
+    shares = simulate(survey, "openai:smol", decoding="probabilities", option_order="fixed", **keys)
+    assert shares.run.label_probability.min() > 0.5
