@@ -1,0 +1,99 @@
+"""The other ways to survey a local model, for local.py to time.
+
+Each takes the requests that mirrorpoll sent, and returns the number of answers it wrote.
+A conversation is the list of its requests, so every peer reads exactly the same history.
+"""
+
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import torch
+from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache
+
+from mirrorpoll.backends import Message, ModelSpec, Request, open_backend
+
+sys.path.append(str(Path(__file__).parents[1] / "tests" / "backends" / "hosted"))
+from llama_server import llama_server
+
+SLOT_TOKENS = 2048
+
+
+class Generate:
+    def __init__(self, name, dtype):
+        self.tokenizer = AutoTokenizer.from_pretrained(name, padding_side="left")
+        self.model = AutoModelForCausalLM.from_pretrained(name, dtype=dtype)
+
+    def one_at_a_time(self, conversations, new_tokens):
+        """One call for each answer, keeping the cache within a conversation."""
+        for conversation in conversations:
+            cache = DynamicCache()
+            for request in conversation:
+                tokens = torch.tensor([self._tokens(request)])
+                self._generate(tokens, torch.ones_like(tokens), cache, new_tokens)
+                if new_tokens > 1:
+                    cache.crop(1 - new_tokens)  # the next turn holds the recorded answer instead
+        return sum(map(len, conversations))
+
+    def padded(self, conversations, new_tokens):
+        """All the conversations as one batch, turn by turn, keeping the batch's cache."""
+        cache = DynamicCache()
+        tokens = mask = torch.empty(len(conversations), 0, dtype=torch.long)
+        for turn in zip(*conversations, strict=True):
+            seen = mask.sum(1).tolist()
+            unseen = [self._tokens(request)[n:] for request, n in zip(turn, seen, strict=True)]
+            batch = self.tokenizer.pad({"input_ids": unseen}, return_tensors="pt")
+            tokens = torch.cat([tokens, batch.input_ids], 1)
+            mask = torch.cat([mask, batch.attention_mask], 1)
+            self._generate(tokens, mask, cache, new_tokens)
+        return sum(map(len, conversations))
+
+    def weights_per_token(self):
+        """The weights in the layers' matrices, each of which costs a token two operations."""
+        layers = self.model.base_model.modules()
+        return sum(layer.weight.numel() for layer in layers if isinstance(layer, torch.nn.Linear))
+
+    def _tokens(self, request):
+        turns = [message._asdict() for message in request.messages]
+        text = self.tokenizer.apply_chat_template(turns, tokenize=False, add_generation_prompt=True)
+        return self.tokenizer.encode(text + request.cue, add_special_tokens=False)
+
+    def _generate(self, tokens, mask, cache, new_tokens):
+        written = self.model.generate(
+            tokens,
+            attention_mask=mask,
+            cache=cache,
+            do_sample=True,
+            min_new_tokens=new_tokens,
+            max_new_tokens=new_tokens,
+        )
+        self.tokenizer.batch_decode(written[:, tokens.shape[1] :])
+
+
+@contextmanager
+def served(gguf, slots, threads):
+    """The `openai:` backend on a llama-server of its own, loaded and warm."""
+    arguments = ("-np", slots, "-c", slots * SLOT_TOKENS, "-t", threads)
+    with llama_server(*arguments, model=gguf) as url:
+        body = {"ignore_eos": True}
+        spec = ModelSpec("openai:local", base_url=url, concurrency=slots, extra_body=body)
+        with closing(open_backend(spec)) as backend:
+            ask_server(backend, [[Request((Message("user", "Hello"),), cue="Answer: ")]], 1)
+            yield backend
+
+
+def ask_server(backend, series, new_tokens):
+    """Each series of requests in order on one connection, so that it finds its slot's cache."""
+
+    def ask(requests):
+        for request in requests:
+            writing = replace(request, continuations=(), max_tokens=new_tokens)
+            ((_, reply),) = backend.respond([writing])
+            if reply.completion_tokens < new_tokens:
+                raise RuntimeError(f"llama-server did not write {new_tokens} tokens: {reply}")
+        return len(requests)
+
+    with ThreadPoolExecutor(backend.info.concurrency) as pool:
+        return sum(pool.map(ask, series))
