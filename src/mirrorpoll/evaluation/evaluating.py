@@ -81,7 +81,7 @@ def _evaluate(
     needed = respondents_needed(human_counts, settings)
     summary = tables.summary_table(scored, groups, intervals, needed)
     question_summary = tables.question_summary_table(scored)
-    structure, matrices = structure_table(people, models, grouping, counts, settings, remarks)
+    structure, matrices = structure_table(people, models, grouping, settings, remarks)
     points = correlations.condition_points(summary, structure, simulators)
     language_match = correlations.language_match(points, settings, remarks)
     return Evaluation(

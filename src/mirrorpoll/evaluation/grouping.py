@@ -192,8 +192,8 @@ def _remark_on_humans(humans: Sample, attribute: str, groups: Members, remarks: 
     numeric = all(group.name.replace(".", "", 1).isdecimal() for group in groups)
     if len(groups) > _MANY_GROUPS and numeric and humans.has_rows:
         remarks.warn(
-            f"Each of the {len(groups):,} values of {attribute} forms a group. If it is a quantity, "
-            "give the trait `bands` in the questionnaire."
+            f"Each of the {len(groups):,} values of {attribute} forms a group. If it is a "
+            "quantity, give the trait `bands` in the questionnaire."
         )
 
 

@@ -1,6 +1,6 @@
 """Whether answers to different questions hang together as people's do."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -16,9 +16,9 @@ from mirrorpoll.evaluation.result import Correlations
 from mirrorpoll.evaluation.samples import Sample
 from mirrorpoll.evaluation.settings import Settings
 from mirrorpoll.stats import structure
-from mirrorpoll.stats.design import Floats, Indices, kish_size
+from mirrorpoll.stats.design import Floats, Indices
 from mirrorpoll.stats.structure import Reals, Scores, root_mean_square
-from mirrorpoll.survey import Basis, Counts, Group, listing
+from mirrorpoll.survey import Basis, Group, listing
 
 FEWEST_FOR_FLOOR = 50
 _FEWEST_IN_PAIR = 20
@@ -40,6 +40,7 @@ class Respondents:
     rows: Indices
     group: Group
     settings: Settings
+    side: str = "human"  # keeps the two sides' random draws apart
 
     @cached_property
     def scores(self) -> Scores:
@@ -71,7 +72,7 @@ class Respondents:
 
     @cached_property
     def noise(self) -> Reals:
-        rng = self.settings.rng("structure", "bootstrap", *self.group)
+        rng = self.settings.rng("structure", self.side, *self.group)
         return structure.own_noise(self.scores, self.sample.clusters_of(self.rows), rng)
 
 
@@ -100,7 +101,6 @@ def structure_table(
     humans: Sample,
     simulators: Mapping[str, Sample],
     grouping: Grouping,
-    counts: Sequence[Counts],
     settings: Settings,
     remarks: Remarks,
 ) -> tuple[pd.DataFrame, dict[str, Correlations]]:
@@ -111,11 +111,12 @@ def structure_table(
         for which, (name, sample) in enumerate(simulators.items()):
             row: dict[str, Any] = {"simulator": name, "attribute": group[0], "group": group[1]}
             rows[name].append(row)
-            model = Respondents(sample, grouping.members[which + 1][place], group, settings)
+            theirs = grouping.members[which + 1][place]
+            model = Respondents(sample, theirs, group, settings, side="simulated")
             row["note"] = _why_not(people, model)
             if row["note"]:
                 continue
-            row |= _compared(people, model, counts[which].n_eff[place])
+            row |= _compared(people, model)
             if place == 0 and row["pairs"]:
                 matrices[name] = _matrices(people, model)
                 _remark(people, model, matrices[name], remarks)
@@ -137,7 +138,7 @@ def _kept(people: Respondents, model: Respondents) -> NDArray[np.bool_]:
     return people.measured & model.enough
 
 
-def _compared(people: Respondents, model: Respondents, n_eff: Floats) -> dict[str, Any]:
+def _compared(people: Respondents, model: Respondents) -> dict[str, Any]:
     settings, kept = people.settings, _kept(people, model)
     pairs, constant = int(kept.sum()), int((model.scores.constant & ~people.scores.constant).sum())
     row = {"n_human": people.number, "n_simulated": model.number, "pairs": pairs}
@@ -157,31 +158,35 @@ def _compared(people: Respondents, model: Respondents, n_eff: Floats) -> dict[st
     tested = people.measured & model.enough
     if min(people.number, model.number) < FEWEST_FOR_FLOOR or not tested.any():
         return found | {"note": "; ".join([*notes, NO_FLOOR if tested.any() else NO_PAIRS])}
-    sizes = model.scores.effective / _cluster_effect(model, n_eff)
-    rng = settings.rng("structure", "null", *people.group)
-    null = structure.null_distances(people.scores, people.noise, tested, sizes, rng)
-    test = structure.against_noise(root_mean_square(gaps[tested]), null)
-    floor = distance_of(test.floor**2 * tested.sum(), pairs, settings)
+    floor, p_value = _against_noise(people, model, tested)
+    floor = distance_of(floor**2 * tested.sum(), pairs, settings)
     return found | {
         "distance_floor": floor,
         "distance_debiased": np.sqrt(max(0, distance**2 - floor**2)),
-        "p_value": test.pvalue,
+        "p_value": p_value,
         "note": "; ".join(notes),
     }
 
 
-def _cluster_effect(model: Respondents, n_eff: Floats) -> float:
-    """How many times fewer independent respondents a clustered simulator has than Kish's size."""
-    sample = model.sample
-    if sample.design is None:
-        return 1.0
-    weights = model.scores.weights[:, None] * ~np.isnan(model.scores.values)
-    kish = kish_size(weights.sum(axis=0), (weights**2).sum(axis=0))
-    sizes = n_eff[_ordered(sample.layout)]
-    if sample.shares is not None:
-        by_cluster = np.bincount(sample.clusters_of(model.rows).of_row, model.scores.weights)
-        sizes = np.full_like(kish, by_cluster.sum() ** 2 / (by_cluster**2).sum())
-    return max(1.0, float(np.mean(kish[kish > 0] / sizes[kish > 0])))
+def _against_noise(
+    people: Respondents, model: Respondents, pairs: NDArray[np.bool_]
+) -> structure.NoiseTest:
+    """The floor and p-value from two estimates of the model's noise.
+
+    People drawn in the model's place cannot show a rare pair of answers that none of them gave,
+    nor the model's clusters; its own bootstrap can, so the larger p-value stands. Probabilities
+    are steadier than any drawn answers, so for them the bootstrap stands alone.
+    """
+    distance = root_mean_square((people.correlations - model.correlations)[pairs])
+    own = structure.against_noise(distance, structure.noise_gaps(people.noise, model.noise, pairs))
+    if model.sample.shares is not None:
+        return own
+    rng = people.settings.rng("structure", "null", *people.group)
+    null = structure.null_distances(people.scores, people.noise, pairs, model.scores.effective, rng)
+    drawn = structure.against_noise(distance, null)
+    clustered = len(model.sample.clusters_of(model.rows)) < len(model.rows)
+    floor = max(drawn.floor, own.floor) if clustered else drawn.floor
+    return structure.NoiseTest(floor, max(drawn.pvalue, own.pvalue))
 
 
 def _ordered(layout: Layout) -> Indices:

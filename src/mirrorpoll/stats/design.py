@@ -148,8 +148,11 @@ def bootstrap_multipliers(clusters: Clusters, draws: int, rng: np.random.Generat
         members = np.flatnonzero(clusters.stratum == stratum)
         size = clusters.in_stratum[stratum]
         if size > 1:
-            chances = np.append(np.full(len(members), 1 / size), 1 - len(members) / size)
-            times = rng.multinomial(size - 1, chances, size=draws)[:, :-1]
+            # Most picks may fall outside a small domain, so only those inside it are made.
+            inside = rng.binomial(size - 1, len(members) / size, draws)
+            slots = np.repeat(np.arange(draws) * len(members), inside)
+            slots += rng.integers(len(members), size=len(slots))
+            times = np.bincount(slots, minlength=draws * len(members)).reshape(draws, -1)
             multipliers[:, members] = times * (size / (size - 1))
     return multipliers
 

@@ -21,13 +21,13 @@ _MOST_ROWS_BOOTSTRAPPED = 2000
 _MOST_ROWS_DRAWN = 1000
 _JACKKNIFE_GROUPS = 200
 _BLOCK_ROWS = 8192
+_BATCH_ELEMENTS = 100_000
 
 Reals = NDArray[np.floating[Any]]
 
 
 class NoiseTest(NamedTuple):
     floor: float
-    debiased: float
     pvalue: float
 
 
@@ -79,33 +79,35 @@ class Scores:
         return np.asarray(np.nansum(self.values, axis=0, dtype=np.float64) / known, np.float32)
 
     def moments_of(self, rows: Indices, weights: Reals) -> Reals:
-        """Per pair, the weighted sums of 1, x, y, xx, yy and xy, in the precision of `weights`."""
+        """Per pair, the weighted sums of 1, x, y, xx, yy and xy, in the precision of `weights`.
+
+        `rows` and `weights` may have a leading axis of draws, which then follows the six sums.
+        """
         x = np.subtract(self.values[rows], self._centre, dtype=weights.dtype)
         missing = np.isnan(x)
         x[missing] = 0
-        weighted = x * weights[:, None]
-        squares = weighted * x
+        squares = x * x
         if self.spread is not None:
-            squares += np.where(missing, 0, self.spread[rows]) * weights[:, None]
-        first, second = pair_indices(x.shape[1])
-        products = (weighted.T @ x)[first, second]
-        if not missing.any():
-            sums, sums2 = weighted.sum(axis=0), squares.sum(axis=0)
-            total = np.full_like(products, weights.sum())
-            return np.stack(
-                [total, sums[first], sums[second], sums2[first], sums2[second], products]
-            )
-        known = (~missing).astype(weights.dtype)
-        total = ((known * weights[:, None]).T @ known)[first, second]
-        sums, sums2 = weighted.T @ known, squares.T @ known
-        return np.stack(
-            [
-                total,
-                *(sums[first, second], sums[second, first]),
-                *(sums2[first, second], sums2[second, first]),
-                products,
-            ]
-        )
+            squares += np.where(missing, 0, self.spread[rows])
+        first, second = pair_indices(x.shape[-1])
+        products = (x.mT @ (x * weights[..., None]))[..., first, second]
+        if missing.any():
+            known = (~missing).astype(weights.dtype)
+            weighted = known * weights[..., None]
+            total = (known.mT @ weighted)[..., first, second]
+            sums = [power.mT @ weighted for power in (x, squares)]
+            sides = [own[..., i, j] for own in sums for i, j in ((first, second), (second, first))]
+        else:
+            total = np.broadcast_to(weights.sum(axis=-1, keepdims=True), products.shape)
+            sums = [weights[..., None, :] @ power for power in (x, squares)]
+            sides = [own[..., 0, i] for own in sums for i in (first, second)]
+        return np.stack([total, *sides, products])
+
+    def batches_of_draws(self, rows: int) -> list[slice]:
+        """Runs of draws whose arrays stay in the processor's cache."""
+        questions = self.values.shape[1]
+        step = max(1, _BATCH_ELEMENTS // (questions * (rows + 3 * questions)))
+        return [slice(start, start + step) for start in range(0, DRAWS, step)]
 
     def _over_both(self, amounts: Floats) -> Floats:
         total = np.zeros((self.values.shape[1],) * 2)
@@ -139,10 +141,10 @@ def own_noise(scores: Scores, clusters: Clusters, rng: np.random.Generator) -> R
     if len(scores.values) > _MOST_ROWS_BOOTSTRAPPED:
         return _jackknife_noise(scores, clusters.pooled(_JACKKNIFE_GROUPS, rng), rng)
     noise = np.empty((DRAWS, len(scores.correlations)), dtype=np.float32)
-    for draw, multipliers in enumerate(bootstrap_multipliers(clusters, DRAWS, rng)):
-        weights = (scores.weights * multipliers[clusters.of_row]).astype(np.float32)
-        rows = np.flatnonzero(weights)
-        noise[draw] = _correlations(scores.moments_of(rows, weights[rows])) - scores.correlations
+    multipliers = bootstrap_multipliers(clusters, DRAWS, rng)[:, clusters.of_row]
+    weights, rows = (scores.weights * multipliers).astype(np.float32), np.arange(len(scores.values))
+    for draws in scores.batches_of_draws(len(rows)):
+        noise[draws] = _correlations(scores.moments_of(rows, weights[draws])) - scores.correlations
     return np.nan_to_num(noise, copy=False)
 
 
@@ -174,22 +176,24 @@ def null_distances(
     drawn = np.searchsorted(cumulative, rng.random((DRAWS, rows)) * cumulative[-1])
     ones = np.ones(rows, dtype=np.float32)
     distances = np.empty(DRAWS)
-    for draw in range(DRAWS):
-        moments = people.moments_of(drawn[draw], ones)
-        error = np.nan_to_num(_correlations(moments)[kept]) - truth
-        error *= np.sqrt(np.maximum(moments[0][kept] - 1, 1) / np.maximum(sizes - 1, 1))
-        distances[draw] = root_mean_square(noise[draw][kept] - error)
+    for draws in people.batches_of_draws(rows):
+        moments = people.moments_of(drawn[draws], ones)
+        error = np.nan_to_num(_correlations(moments)[:, kept]) - truth
+        error *= np.sqrt(np.maximum(moments[0][:, kept] - 1, 1) / np.maximum(sizes - 1, 1))
+        distances[draws] = np.sqrt(np.mean((noise[draws, kept] - error) ** 2, axis=1))
     return distances
 
 
+def noise_gaps(first: Reals, second: Reals, kept: NDArray[np.bool_]) -> Floats:
+    """Distances between two samples' `own_noise`, over the kept pairs."""
+    gaps = first - second
+    return np.asarray(np.sqrt(np.square(gaps, out=gaps) @ kept.astype(gaps.dtype) / kept.sum()))
+
+
 def against_noise(distance: float, null: Floats) -> NoiseTest:
-    """The floor, sqrt(max(0, distance^2 - floor^2)), and (1 + draws as large) / (1 + draws)."""
-    floor = root_mean_square(null)
-    return NoiseTest(
-        floor,
-        float(np.sqrt(max(0, distance**2 - floor**2))),
-        float((1 + np.sum(null >= distance - 1e-9)) / (1 + len(null))),
-    )
+    """The draws' root mean square, and (1 + draws at least as far) / (1 + draws)."""
+    reaching = np.count_nonzero(null >= distance - 1e-9)
+    return NoiseTest(root_mean_square(null), float((1 + reaching) / (1 + len(null))))
 
 
 def _correlations(moments: Reals) -> Reals:
