@@ -29,7 +29,8 @@ def questionnaire(questions, options=5, **fields):
 
 def rows(answers, survey=None, *, traits=None, strata=None, psu=None, **fields):
     """Responses from an array (respondents, questions), or one question's answers."""
-    answers = np.asarray(answers, dtype=np.int16).reshape(len(answers), -1)
+    answers = np.asarray(answers, dtype=np.int16)
+    answers = answers[:, None] if answers.ndim == 1 else answers
     survey = survey or questionnaire(answers.shape[1], max(answers.max() + 1, 2))
     if strata is not None or psu is not None:
         fields["design"] = Design.from_columns(len(answers), strata, psu)
