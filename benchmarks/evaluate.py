@@ -1,0 +1,155 @@
+"""Times `mirrorpoll evaluate --no-report` and measures its memory.
+
+    python benchmarks/evaluate.py [--only cells|scaling|respondents]
+
+Each run is a process of its own, from reading the files to writing the tables.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr
+from scipy.stats import MonteCarloMethod, chi2_contingency
+
+GROUPS, OPTIONS, SIMULATED_A_CELL = 60, 5, 100
+TIMED_CELLS = 300
+COMMAND = [sys.executable, "-c", "from mirrorpoll.cli import main; main()", "evaluate"]
+# A child's peak memory starts from its parent's, so a small process in between measures it.
+MEASURED = (
+    "import resource, subprocess, sys; "
+    "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL); "
+    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+)
+
+
+class Run(NamedTuple):
+    seconds: float
+    gigabytes: float
+    out: Path
+
+
+def evaluate(folder: Path, *flags: str) -> Run:
+    files = [folder / "humans.csv", folder / "model.csv", "--out", folder / "out"]
+    command = [sys.executable, "-c", MEASURED, *COMMAND, *files, "--no-report", *flags]
+    start = time.perf_counter()
+    peak = int(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+    unit = 1 if sys.platform == "darwin" else 1024
+    return Run(time.perf_counter() - start, peak * unit / 1e9, folder / "out")
+
+
+def write_counts(folder: Path, questions: int) -> tuple[np.ndarray, np.ndarray]:
+    """A third of the cells match, a third are slightly off and a third are far off."""
+    rng = np.random.default_rng(0)
+    shape = (GROUPS, questions)
+    truth = rng.dirichlet(np.full(OPTIONS, 2.0), shape)
+    off = rng.choice([0, 0.2, 1.0], shape)[..., None]
+    wrong = (1 - off) * truth + off * rng.dirichlet(np.ones(OPTIONS), shape)
+    human = rng.multinomial(rng.integers(100, 2001, shape), truth)
+    simulated = rng.multinomial(SIMULATED_A_CELL, wrong)
+    levels = [
+        [f"g{group}" for group in range(GROUPS)],
+        [f"q{question}" for question in range(questions)],
+        range(1, OPTIONS + 1),
+    ]
+    index = pd.MultiIndex.from_product(levels, names=["group", "question", "option"])
+    for name, counts in (("humans", human), ("model", simulated)):
+        frame = pd.DataFrame({"attribute": "segment", "count": counts.ravel()}, index)
+        frame.to_csv(folder / f"{name}.csv")
+    return human.reshape(-1, OPTIONS), simulated.reshape(-1, OPTIONS)
+
+
+def write_respondents(path: Path, people: int, seed: int) -> None:
+    """150 correlated questions, 5% of the answers blank, six regions and a weight."""
+    rng, questions = np.random.default_rng(seed), 150
+    edges = np.cumsum(np.random.default_rng(0).dirichlet(np.full(OPTIONS, 2.0), questions), axis=1)
+    trait = rng.standard_normal(people)
+    columns = {"region": rng.choice(list("ABCDEF"), people), "wt": rng.lognormal(0, 0.5, people)}
+    for question in range(questions):
+        place = ndtr(0.6 * trait + 0.8 * rng.standard_normal(people))
+        answers = pd.array(np.searchsorted(edges[question, :-1], place) + 1, dtype="Int8")
+        answers[rng.random(people) < 0.05] = pd.NA
+        columns[f"q{question}"] = answers
+    pd.DataFrame(columns).to_csv(path, index=False)
+
+
+def scipy_loop_seconds(human: np.ndarray, simulated: np.ndarray) -> float:
+    """SciPy's Monte Carlo test on a random sample of the cells, scaled to all of them."""
+    rng = np.random.default_rng(1)
+    method = MonteCarloMethod(n_resamples=9999, rng=rng)
+    start = time.perf_counter()
+    for cell in rng.choice(len(human), TIMED_CELLS, replace=False):
+        table = np.array([human[cell], simulated[cell]])
+        chi2_contingency(table[:, table.any(axis=0)], correction=False, method=method)
+    return (time.perf_counter() - start) * len(human) / TIMED_CELLS
+
+
+def report(claim: str, met: bool) -> bool:
+    print(f"  {claim}: {'met' if met else 'MISSED'}", flush=True)
+    return met
+
+
+def evaluate_counts(folder: Path, questions: int) -> Run:
+    run = evaluate(folder, "--by", "segment")
+    verdicts = pd.read_csv(run.out / "questions.csv", usecols=["verdict"])["verdict"]
+    if verdicts.count() < GROUPS * questions:
+        sys.exit("Some cells got no verdict, so the time means nothing.")
+    print(f"{questions:,} questions x {GROUPS} groups: {run.seconds:.1f} s, {run.gigabytes:.2f} GB")
+    return run
+
+
+def cells(folder: Path) -> list[bool]:
+    loop = scipy_loop_seconds(*write_counts(folder, 500))
+    run = evaluate_counts(folder, 500)
+    ratio = loop / run.seconds
+    return [
+        report(f"{ratio:.1f}x faster than SciPy's loop ({loop:.0f} s), target 6x", ratio >= 6),
+        report("under 1 GB", run.gigabytes < 1),
+    ]
+
+
+def scaling(folder: Path) -> list[bool]:
+    seconds = []
+    for questions in (500, 5000):
+        write_counts(folder, questions)
+        seconds.append(evaluate_counts(folder, questions).seconds)
+    ratio = seconds[1] / seconds[0]
+    return [report(f"ten times the cells take {ratio:.1f}x the time, target 12x", ratio <= 12)]
+
+
+def respondents(folder: Path) -> list[bool]:
+    write_respondents(folder / "humans.csv", 100_000, seed=1)
+    write_respondents(folder / "model.csv", 100_000, seed=2)
+    run = evaluate(folder, "--by", "region", "--weight", "wt", "--simulated-weight", "wt")
+    if pd.read_csv(run.out / "structure.csv")["p_value"].count() != 7:
+        sys.exit("Some group's structure was not tested, so the time means nothing.")
+    print(
+        "100,000 respondents a side x 150 questions, 6 groups, with structure: "
+        f"{run.seconds:.1f} s, {run.gigabytes:.2f} GB"
+    )
+    return [report("under 60 s", run.seconds < 60), report("under 2 GB", run.gigabytes < 2)]
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (cells, scaling, respondents)}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--only", choices=list(parts))
+    only = parser.parse_args().only
+    print(f"{os.cpu_count()} processor cores")
+    met = []
+    for name, part in parts.items():
+        if only in (None, name):
+            with tempfile.TemporaryDirectory() as folder:
+                met += part(Path(folder))
+    sys.exit(0 if all(met) else 1)
+
+
+if __name__ == "__main__":
+    main()
