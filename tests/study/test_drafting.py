@@ -111,6 +111,15 @@ def test_a_file_saved_another_way_gives_the_same_draft(tmp_path, saving):
     assert drafts[0] == drafts[1]
 
 
+def test_columns_named_by_long_wording_get_short_ids_and_plain_text(init):
+    lead = "Think of the last time that you went to the shops, <b>alone</b> or not.<br>"
+    draft = init(pd.DataFrame({lead + "Fun?": cycle("Yes", "No"), lead + "Dear?": cycle(1, 2, 2)}))
+    first, second = draft.survey
+    assert second.text == "Think of the last time that you went to the shops, alone or not.\nDear?"
+    assert first.id == "Think of the last time that you went to the shops, alone or"
+    assert (second.id, draft.tally(second.id)) == (f"{first.id} 2", {"1": 20, "2": 40})
+
+
 def test_a_scale_around_zero_keeps_its_negative_codes(init):
     draft = init(people(mood=cycle(-2, -1, 1, 2), tax=cycle(1, 2, -1)))
     assert draft.tally("mood") == dict.fromkeys(["-2", "-1", "1", "2"], 15)
@@ -143,6 +152,13 @@ def test_design_columns_are_set_only_when_one_plainly_fits(init, columns, chosen
     assert draft.survey.ids == ("tax", "pet")
     assert (unsure or "# guessed") in draft.text
     assert ("none is set" in draft.warnings) == bool(unsure)
+
+
+def test_a_bad_weight_is_named_and_the_study_stays_weighted(tmp_path):
+    people(weight=["#DIV/0!", *np.linspace(0.5, 2, ROWS - 1)]).to_csv(tmp_path / "people.csv")
+    draft = draft_study([tmp_path / "people.csv"], tmp_path)
+    assert load_study(draft.files[1]).humans.weight == "weight"
+    assert "column 'weight', row 2" in draft.warnings[-1]
 
 
 def test_a_trait_of_bare_codes_forms_groups_but_no_persona(init):
@@ -308,8 +324,8 @@ def test_the_surveymonkey_export_is_drafted_ready_to_run(init, corpus):
     draft, columns = init(path), columns_of(path)
     assert (len(draft.survey), len(draft.study.personas.traits), draft.warnings) == (9, 5, "")
     assert "<br>" not in draft.survey.questions[0].text
-    for name in draft.survey.ids:
-        assert draft.tally(name) == Counter(filter(None, columns[name][1:]))
+    for each in draft.survey:
+        assert draft.tally(each.id) == Counter(filter(None, columns[each.column or each.id][1:]))
 
 
 @pytest.mark.corpus

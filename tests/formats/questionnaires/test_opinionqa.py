@@ -31,9 +31,7 @@ def folder(tmp_path):
     def folder(*rows):
         path = tmp_path / "Pew_American_Trends_Panel_disagreement_500"
         path.mkdir(exist_ok=True)
-        info = pd.DataFrame(rows)
-        info.insert(0, "Unnamed: 0", range(len(rows)))
-        info.to_csv(path / "info.csv")
+        pd.DataFrame(rows).to_csv(path / "info.csv")
         sexes = {"key": ["SEX"], "options": [["Male", "Female", "Refused"]]}
         pd.DataFrame(sexes).to_csv(path / "metadata.csv")
         return path
@@ -57,6 +55,14 @@ def test_references_split_into_a_scale_and_nonresponse(folder, name):
     )
     sexes = {"Male": "Male", "Female": "Female"}
     assert survey.traits == {"SEX": Trait("Sex", sexes, missing=("Refused",))}
+
+
+def test_a_file_that_pandas_saved_twice_is_read(folder):
+    info = folder(SAFE, PETS) / "info.csv"
+    expected = read_questionnaire(info)
+    pd.read_csv(info).to_csv(info)
+    assert info.read_text().startswith(",Unnamed: 0,key")
+    assert read_questionnaire(info) == expected
 
 
 def test_a_literal_is_never_executed(folder, tmp_path):

@@ -205,6 +205,12 @@ def test_a_likely_slip_gets_a_warning(read, listed, message):
     assert message in warning
 
 
+def test_too_many_questions_are_refused(read):
+    questions = [{"id": f"q{number}", "options": ["x", "y"]} for number in range(10_001)]
+    with pytest.raises(InputError, match="limit of 10,000"):
+        read(json.dumps({"questions": questions}), name="survey.json")
+
+
 def test_a_study_file_is_told_apart(read):
     with pytest.raises(InputError, match="is a study"):
         read("questionnaire: q.yaml\nmodel: hf:x\n")

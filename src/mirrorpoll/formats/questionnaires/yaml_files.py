@@ -132,6 +132,8 @@ def _explain(model: type[BaseModel], data: object, path: str | Path, error: Erro
         return f"{where}: `{location[-1]}` is missing. Add it."
     if kind in ("value_error", "assertion_error"):
         return f"{where}: {error['msg'].partition(', ')[2].rstrip('.')}."
+    if kind == "too_long":
+        return f"{where}: the list passes the limit of {error['ctx']['max_length']:,}. Split it."
     if kind == "model_type" and not location:
         return f"{where} should hold `key: value` pairs. {_keys_sentence(model)}"
     expected = _EXPECTED.get(kind) or re.sub(r"^\w+ (?=should)", "", error["msg"])

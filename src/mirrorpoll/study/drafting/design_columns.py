@@ -72,11 +72,8 @@ def _could_weigh(table: Table, column: str) -> bool:
 
 
 def _is_sure(table: Table, column: str, role: str) -> bool:
-    texts, _ = table.cells(column)
-    if "" in texts:
-        return False
+    """A bad cell is no doubt: reading the data names it, where leaving the weight out hides it."""
     if role != "weight":
         return not header_key(column).startswith("cluster")  # often a segment of respondents
-    numbers, (low, high) = _numbers(texts), _BODY_WEIGHTS
-    is_clean = len(numbers) == len(texts) and min(numbers) >= 0
-    return is_clean and not low <= median(numbers) <= high
+    low, high = _BODY_WEIGHTS
+    return not low <= median(_numbers(table.cells(column)[0])) <= high

@@ -1,15 +1,19 @@
 """Fit a questionnaire to the columns and codes that the data really has."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain, count
+from textwrap import shorten
 
 from mirrorpoll.formats.answers.items import Item
 from mirrorpoll.formats.answers.spellings import is_number, says_no_answer, suspicious_codes
+from mirrorpoll.formats.answers.ticks import is_box
 from mirrorpoll.formats.questionnaires.guessing import looks_ordered, nonresponse_among
 from mirrorpoll.formats.questionnaires.html_text import plain_text
 from mirrorpoll.survey import Option, Question, Questionnaire, as_code, listing, match_key
 
+_LONGEST_ID = 60
 _MARKUP = re.compile(r"</?(br|p|b|i|u|em|strong|div|span)\b[^<>]*>", re.IGNORECASE)
 
 
@@ -85,6 +89,23 @@ def _stray_values(question: Question, item: Item, missing: Collection[str]) -> l
     return sorted(text for text in strays if text in suspects or says_no_answer(text))
 
 
+def with_short_ids(questions: Sequence[Question]) -> tuple[Question, ...]:
+    """Short names for questions whose columns are named by their whole wording."""
+    taken = {match_key(question.id) for question in questions}
+    named = []
+    for question in questions:
+        # A tick box's id also says which list it belongs to.
+        if len(question.id) > _LONGEST_ID and not is_box(question):
+            own_part = plain_text(question.id).rpartition(" - ")[2]
+            base = shorten(own_part, _LONGEST_ID, placeholder="").rstrip(":,") or "question"
+            names = chain([base], (f"{base} {number}" for number in count(2)))
+            name = next(name for name in names if match_key(name) not in taken)
+            taken.add(match_key(name))
+            question = replace(question, id=name, column=question.id)
+        named.append(question)
+    return tuple(named)
+
+
 def tidied(question: Question, *, in_order: bool) -> Question:
     """Plain wording, and text answers with numbers for codes and `Don't know` off the scale.
 
@@ -95,7 +116,12 @@ def tidied(question: Question, *, in_order: bool) -> Question:
     if any(is_number(choice.code) for choice in question.choices):
         return question
     labels = [choice.label for choice in question.choices]
-    declining = [s for s, apart in zip(labels, nonresponse_among(labels), strict=True) if apart]
+    declining = [
+        label
+        for label, apart in zip(labels, nonresponse_among(labels), strict=True)
+        if apart or says_no_answer(label)
+    ]
+    declining = declining if len(declining) < len(labels) else []
     answers = [label for label in labels if label not in declining]
     choices = tuple(Option(str(n), label) for n, label in enumerate([*answers, *declining], 1))
     return replace(

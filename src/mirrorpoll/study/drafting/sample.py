@@ -12,7 +12,13 @@ from mirrorpoll.formats.answers.side import Side, Source, open_side
 from mirrorpoll.formats.questionnaires.rows import header_key
 from mirrorpoll.formats.tables import Table
 from mirrorpoll.study.drafting.design_columns import DesignGuess, guess_design
-from mirrorpoll.study.drafting.fitting import noted, tidied, with_missing_codes, without
+from mirrorpoll.study.drafting.fitting import (
+    noted,
+    tidied,
+    with_missing_codes,
+    with_short_ids,
+    without,
+)
 from mirrorpoll.study.drafting.study_text import People
 from mirrorpoll.study.drafting.traits import drafted_trait, reads_as_words, trait_columns
 from mirrorpoll.survey import EVERYONE, InputError, Questionnaire, Responses, listing, match_key
@@ -24,7 +30,12 @@ _LONG_SHAPE = {
 }
 _MOST_GROUPS = 8
 # What inference says to someone who has no questionnaire to edit
-_NOT_FOR_A_DRAFT = ("Without a questionnaire", "Some values look like", "Text answers count")
+_NOT_FOR_A_DRAFT = (
+    "Without a questionnaire",
+    "Some values look like",
+    "Some answers look like",
+    "Text answers count",
+)
 
 
 def fit_to_sample(
@@ -108,11 +119,13 @@ def _inferred(side: Side) -> Questionnaire:
 
 
 def _tidied(questionnaire: Questionnaire, *, in_order: bool) -> Questionnaire:
-    questions = tuple(tidied(question, in_order=in_order) for question in questionnaire)
+    questions = with_short_ids([tidied(question, in_order=in_order) for question in questionnaire])
     constant = [question.id for question in questions if len(question.options) < 2]
     questionnaire = replace(questionnaire, questions=questions, inferred=False)
     if len(constant) < len(questions):
         questionnaire = without(questionnaire, constant, "only one answer was given")
+    apart = [q.id for q in questionnaire if q.nonresponse]
+    questionnaire = noted(questionnaire, "Check what counts as `nonresponse` in {}.", apart)
     unordered = [question.id for question in questionnaire if not question.has_scale]
     return noted(questionnaire, "Text answers count as unordered: {}.", unordered)
 
