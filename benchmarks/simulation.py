@@ -60,11 +60,11 @@ def measure(answers, abilities, keys):
     survey = Questionnaire(
         tuple(Question(f"q{n}", f"How about statement {n}?", options) for n in range(QUESTIONS))
     )
-    rng, people = np.random.default_rng(0), 200_000
+    rng, people = np.random.default_rng(0), 50_000
     traits = {
         "age": rng.integers(18, 90, people),
         "sex": rng.choice(["Female", "Male"], people),
-        "income": rng.integers(10_000, 200_000, people),  # so that nearly all prompts differ
+        "income": rng.integers(10, 999, people) * 100,  # so that nearly all prompts differ
     }
     humans = Responses(survey, np.zeros((people, QUESTIONS), np.int16), pd.DataFrame(traits))
     with tempfile.TemporaryDirectory() as out:

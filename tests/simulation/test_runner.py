@@ -1,5 +1,6 @@
 import asyncio
 import threading
+import time
 from collections import Counter
 
 import numpy as np
@@ -116,6 +117,23 @@ def test_a_fatal_error_stops_the_run_at_once_and_keeps_what_arrived(tmp_path):
         simulate(survey(), backend, respondents=50, out=tmp_path)
     simulate(survey(), resumed, respondents=50, out=tmp_path)
     assert (len(backend.requests), len(resumed.requests)) == (11, 140)
+
+
+def test_an_error_in_the_progress_callback_drops_no_reply(tmp_path):
+    def interrupt(update):
+        if update.done:
+            raise KeyboardInterrupt
+
+    def slow(request):
+        time.sleep(0.002)
+        return "1"
+
+    backend = Scripted(slow, concurrency=2)
+    with pytest.raises(KeyboardInterrupt):
+        simulate(survey(), backend, out=tmp_path, progress=interrupt)
+    resumed = Scripted()
+    simulate(survey(), resumed, out=tmp_path)
+    assert 0 < len(backend.requests) == 600 - len(resumed.requests) < 600
 
 
 def test_max_cost_stops_the_run_cleanly_and_counts_what_earlier_runs_spent(tmp_path):

@@ -72,6 +72,11 @@ class Dispatcher(Generic[Ticket]):
         """Start no further call. Calls in flight end at their next reply."""
         self._stopping = True
 
+    def fail(self, error: BaseException) -> None:
+        """Stop, and keep the first error for when the replies in hand have been stored."""
+        self.error = self.error or error
+        self.stop()
+
     def close(self, cancel: Callable[[], None] | None) -> None:
         """End the threads. `cancel` makes the backend give up the calls still in flight."""
         self.stop()
@@ -89,20 +94,21 @@ class Dispatcher(Generic[Ticket]):
                 if not (self._stopping or self._budget.exhausted):
                     self._call(batch)
             except BaseException as error:  # raised again on the calling thread
-                self.error = self.error or error
-                self.stop()
+                self.fail(error)
             self._arrived.put(None)
 
     def _call(self, batch: Sequence[tuple[Ticket, Request]]) -> None:
         unanswered = dict(enumerate(batch))
-        for index, reply in self._backend.respond([request for _, request in batch]):
+        replies = self._backend.respond([request for _, request in batch])
+        all_in_hand = isinstance(replies, Sequence)
+        for index, reply in replies:
             if index in unanswered:
                 ticket, request = unanswered.pop(index)
                 if self._prices:
                     cost = self._prices.cost(reply.prompt_tokens, reply.completion_tokens)
                     self._budget.charge(cost)
                 self._arrived.put((ticket, _checked(request, reply)))
-            if self._stopping:
+            if self._stopping and not all_in_hand:
                 return
         for ticket, _ in unanswered.values():
             self._arrived.put((ticket, Reply(stop=Stop.FAILED, detail="The backend gave no reply")))

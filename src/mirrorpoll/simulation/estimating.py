@@ -7,7 +7,7 @@ from math import ceil
 
 from mirrorpoll.backends import Message
 from mirrorpoll.simulation.interview import Script
-from mirrorpoll.simulation.models import TokenCounter, token_counter
+from mirrorpoll.simulation.models import TokenCounter
 from mirrorpoll.simulation.personas import Persona, Respondent
 from mirrorpoll.simulation.preparing import Prepared
 from mirrorpoll.simulation.store import Ledger
@@ -33,14 +33,12 @@ class Estimate:
     prompt_tokens: int
     completion_tokens: int
     cost: float | None  # None without prices
-    tokenized: bool  # whether the model's own tokenizer counted the prompts
 
 
-def estimate(prepared: Prepared, ledger: Ledger | None) -> Estimate:
+def estimate(prepared: Prepared, ledger: Ledger | None, counter: TokenCounter | None) -> Estimate:
     condition = prepared.condition
     probabilities = condition.reads_probabilities(condition.model.expected_info())
     script = Script(condition, prepared.wording, probabilities)
-    counter = token_counter(condition.model)
     forecast = _Forecast(script, counter, prepared.population.spec.max_tokens)
     respondents = list(prepared.respondents())
     progress = list(_progress(respondents, ledger, len(script.wording.items)))
@@ -59,7 +57,6 @@ def estimate(prepared: Prepared, ledger: Ledger | None) -> Estimate:
         prompt_tokens=forecast.prompt_tokens,
         completion_tokens=forecast.completion_tokens,
         cost=prices and prices.cost(forecast.prompt_tokens, forecast.completion_tokens),
-        tokenized=counter is not None,
     )
 
 

@@ -20,6 +20,7 @@ from mirrorpoll.simulation.store import (
     find_stored,
     register,
     stored_conditions,
+    stored_questionnaire,
 )
 from mirrorpoll.simulation.store.register import as_json
 from mirrorpoll.simulation.tasks import InterviewTask, ProfileTask, Tally
@@ -55,6 +56,7 @@ def field_study(
         if stored and Ledger(database, stored.id).has_replies():
             models.check_folder_unchanged(prepared.condition.model, stored, where)
     register(database, study, found)
+    stored_questionnaire(database, where)  # one that cannot be read back must fail before the work
     conditions = stored_conditions(database)
     budget = Budget(max_cost, spent(database, conditions))
     pending = [

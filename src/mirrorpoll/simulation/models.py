@@ -44,9 +44,10 @@ def token_counter(model: Model) -> TokenCounter | None:
     """Counts a conversation's tokens, for a model whose tokenizer is at hand."""
     if not isinstance(model.source, ModelSpec) or model.source.scheme != "hf":
         return None
-    with _local_extra():
+    try:
         from mirrorpoll.backends.local import load_chat_format
-
+    except ModuleNotFoundError as error:
+        raise missing_extra("local", error) from error
     return load_chat_format(model.source).count
 
 
@@ -98,11 +99,3 @@ def _refuse_other(stored: StoredCondition, key: str, now: str, where: str) -> No
             f"{where} holds answers of {stored.name} that cannot be mixed with new ones: {what} "
             f"changed from {was!r} to {now!r}. Restore the model, or use a new folder."
         )
-
-
-@contextmanager
-def _local_extra() -> Iterator[None]:
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        raise missing_extra("local", error) from error

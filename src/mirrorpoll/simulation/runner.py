@@ -120,7 +120,10 @@ class Runner:
                 dispatcher.submit([(call, call.steps[0].request) for call in self._next_batch()])
             waits = dispatcher.open_calls and not more_to_start
             self._store_arrivals(_POLL_SECONDS if waits else 0)
-            self._after_round()
+            try:
+                self._after_round()
+            except BaseException as error:  # a caller may stop a run from its progress callback
+                dispatcher.fail(error)
 
     def _wind_down(self) -> None:
         self._dispatcher.stop()

@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mirrorpoll.simulation import store
+from mirrorpoll.simulation.conditions import Model
 from mirrorpoll.simulation.estimating import Estimate, estimate
 from mirrorpoll.simulation.fieldwork import spent
+from mirrorpoll.simulation.models import TokenCounter, token_counter
 from mirrorpoll.study.simulating import prepare_study
 from mirrorpoll.study.study_file import Simulation
-from mirrorpoll.survey import Basis, Questionnaire, Responses
+from mirrorpoll.survey import Basis, InputError, Questionnaire, Responses
 
 
 @dataclass(frozen=True)
@@ -33,12 +35,24 @@ class Plan:
 def plan_study(
     study: Simulation, questionnaire: Questionnaire, humans: Responses | None, out: Path | None
 ) -> Plan:
-    """Count what `out` still lacks. Whatever a run would refuse is refused here too."""
+    """Count what `out` still lacks. A study that a run would refuse is refused here too."""
     conditions = prepare_study(study, questionnaire, humans)
+    warnings = [warning for prepared in conditions for warning in prepared.warnings]
+    counters: dict[Model, TokenCounter | None] = {}
+    for model in dict.fromkeys(condition.model for condition in study.conditions):
+        try:
+            counters[model] = token_counter(model)
+        except InputError as error:  # a study may be planned on one machine and run on another
+            counters[model] = None
+            warnings.append(f"{model.written} could not be run here. {error}")
     with store.reading(out) as database:
         found = store.find_stored(database, conditions, str(out))
         estimates = tuple(
-            estimate(prepared, store.Ledger(database, stored.id) if stored else None)
+            estimate(
+                prepared,
+                store.Ledger(database, stored.id) if stored else None,
+                counters[prepared.condition.model],
+            )
             for prepared, stored in zip(conditions, found, strict=True)
         )
         already = spent(database, store.stored_conditions(database)) or 0
@@ -48,9 +62,8 @@ def plan_study(
         "The counts assume that every question is asked, once. Replies that reason are counted "
         "at `max_tokens`, and a model's hidden reasoning not at all.",
     ]
-    if not all(condition.tokenized for condition in estimates):
+    if not all(counters.values()):
         notes.append("Without the model's tokenizer, a token is taken to be four bytes of text.")
-    warnings = [warning for prepared in conditions for warning in prepared.warnings]
     total = already + sum(condition.cost or 0 for condition in estimates)
     if study.max_cost is not None and total > study.max_cost:
         warnings.append(

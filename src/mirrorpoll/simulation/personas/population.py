@@ -50,6 +50,7 @@ class Population:
         self._size = respondents
         self._subgroups: list[Subgroup] = []
         self._roster: rosters.Roster | None = None
+        self._worded: dict[str, list[Respondent]] = {}
         # The questionnaire, with the labels for traits that the data files brought along
         self.questionnaire = (
             questionnaire if humans is None else with_traits_of(questionnaire, humans.questionnaire)
@@ -70,7 +71,9 @@ class Population:
     def respondents(self, language: str, per_prompt: int | None = None) -> list[Respondent]:
         """Who is interviewed. `per_prompt` replaces the number for each fixed persona."""
         if self._roster is not None:
-            return self._individuals(self._roster, language)
+            if language not in self._worded:
+                self._worded[language] = self._individuals(self._roster, language)
+            return self._worded[language]
         size = per_prompt or self._size or DEFAULT_RESPONDENTS
         if self.spec.kind == "none":
             nobody = Persona()
@@ -102,7 +105,8 @@ class Population:
             )
             self.warnings += warnings
         for column in roster.kept:
-            trait_labels(roster.people, column)  # raises now what the export would raise later
+            if column not in self._labels:
+                trait_labels(roster.people, column)  # raises now what the export would raise later
         for attribute in by:
             if has_attribute(roster.people, attribute):
                 group_labels(roster.people, attribute)
