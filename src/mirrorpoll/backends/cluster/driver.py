@@ -89,11 +89,17 @@ class ClusterBackend:
     def _describe(self) -> BackendInfo:
         with self._explaining_failures():
             try:
-                first = self._wait_for_workers(FIRST_WORKER_SECONDS)[0]
+                workers = self._wait_for_workers(FIRST_WORKER_SECONDS)
             except RunError as error:
                 raise InputError(str(error)) from None
-            future = self._submit(partial(worker.describe, self._order), first)
-            info: BackendInfo = self._next_done([future]).result()
+            # All load the model at once, and the run begins when the first is ready.
+            task = partial(worker.describe, self._order)
+            futures = [self._submit(task, address) for address in workers]
+            try:
+                info: BackendInfo = self._next_done(futures).result()
+            finally:
+                for future in futures:
+                    future.cancel()
             self._current_workers()
             return info
 
