@@ -63,6 +63,14 @@ class TestQuestions:
         result = evaluate(rows([0, 1, 2, 2], coded("1", "3", "8")), {"m": rows([0, 2], declared)})
         assert cell(result)[["tvd", "nonresponse_human"]].tolist() == [0, 0.5]
 
+    def test_codes_on_one_side_and_words_on_the_other_are_an_error(self):
+        with pytest.raises(InputError, match="lists each code with its label"):
+            evaluate(rows([0, 1], coded("1", "2")), {"m": rows([0, 1], coded("No", "Yes"))})
+
+    def test_answers_beyond_a_declared_scale_are_warned_of(self):
+        result = evaluate(rows([0, 1, 2], coded("-9", "1", "2")), {"m": rows([0, 1])})
+        assert says(result.warnings, "q0", "does not list")
+
     def test_two_declared_scales_that_disagree_are_an_error(self):
         humans = rows([0, 1], coded("1", "2", inferred=False))
         with pytest.raises(InputError, match="'q0': the option 0 is not"):
@@ -105,6 +113,8 @@ class TestGroups:
         result = evaluate(self.humans, {"model": model}, by=["sex", "age"])
         assert result.questions["n_simulated"].tolist() == [1, 2, 1, 1, 1]
         assert result.questions["tvd"].tolist()[:3] == pytest.approx([0.4, 0, 0])
+        assert not says(result.notes, "not compared")
+        assert says(evaluate(self.humans, {"model": model}).notes, "groups of sex", "not compared")
 
     def test_a_group_on_one_side_only_is_an_empty_row_with_its_reason(self):
         model = rows([0, 1], traits={"sex": ["Female", "Other"]})
@@ -137,6 +147,7 @@ class TestGroups:
         ("humans", "by", "message"),
         [
             (humans, "sexx", "Did you mean 'sex'"),
+            (humans, "sex:q0", "'q0' was read as a question"),
             (humans, "all", "name of the whole sample"),
             (table([[1, 1], [1, 1]], groups=SEXES), "age", "no counts whose `attribute` is 'age'"),
             (rows([0, 1], traits={"void": [None, None]}), "void", "nobody has a value"),

@@ -7,8 +7,8 @@ from scipy import stats as scipy_stats
 
 from mirrorpoll.evaluation import Settings, equivalence_outlook, evaluate
 from mirrorpoll.evaluation.metrics import METRICS
-from mirrorpoll.survey import Basis, Group, Questionnaire
-from tests.evaluation.surveys import draw, probabilities, question, rows, summary_row, table
+from mirrorpoll.survey import Group, Questionnaire
+from tests.evaluation.surveys import question, summary_row, table
 
 GROUPS = [Group("region", name) for name in ("east", "north", "west")]
 
@@ -129,6 +129,8 @@ def test_the_respondents_needed_are_the_fewest_that_reach_four_questions_in_five
     needed = summary_row(evaluate(humans, {"m": humans}), "m")["respondents_needed"]
     rates = [equivalence_outlook(humans, n, Settings()) for n in (needed - 1, needed)]
     assert rates[0] < 0.8 <= rates[1]
+    by_question = evaluate(humans, {"m": humans}).questions["respondents_needed"]
+    assert by_question[1] < needed < by_question[0]
     few = summary_row(evaluate(table([20] * 5), {"m": table([20] * 5)}), "m")
     assert np.isnan(few["respondents_needed"])
     assert "too few people" in few["note"]

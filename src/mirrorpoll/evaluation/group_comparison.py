@@ -110,7 +110,7 @@ def _structure(sample: Sample, rows: Indices, group: Group, settings: Settings) 
     people = structure.Respondents(sample, rows, group, settings)
     variance = None
     if people.number >= structure.FEWEST_FOR_FLOOR:
-        variance = np.mean(people.noise**2, axis=0, dtype=np.float64)
+        variance = np.asarray(np.mean(people.noise**2, axis=0), dtype=np.float64)
     kept = people.asked if settings.rules.structure_per_thousand else people.measured
     return _Structure(people.correlations, kept, variance)
 

@@ -15,10 +15,11 @@ from mirrorpoll.survey import (
     InputError,
     Questionnaire,
     Responses,
+    listing,
     match_key,
     suggestion,
 )
-from mirrorpoll.survey.groups import CROSS, group_labels, has_attribute
+from mirrorpoll.survey.groups import CROSS, crossed_columns, group_labels, has_attribute
 
 MOST_GROUPS = 1000
 _MANY_GROUPS = 30
@@ -46,7 +47,7 @@ def form_groups(samples: Sequence[Sample], by: Sequence[str], remarks: Remarks) 
     questionnaire = humans.layout.questionnaire
     parts = [{EVERYONE: everyone(sample)} for sample in samples]
     groups = {_key(EVERYONE): EVERYONE}
-    undivided: set[tuple[int, str]] = set()
+    undivided: list[set[str]] = [set() for _ in samples]
     for attribute in _attributes(humans.responses, by):
         own = _human_groups(humans.responses, humans.origin, attribute, questionnaire)
         _remark_on_humans(humans, attribute, own, remarks)
@@ -54,7 +55,7 @@ def form_groups(samples: Sequence[Sample], by: Sequence[str], remarks: Remarks) 
         for place, sample in enumerate(simulators, start=1):
             theirs = _divided(sample.responses, sample.origin, attribute, questionnaire)
             if theirs is None:
-                undivided.add((place, attribute))
+                undivided[place].add(attribute)
                 remarks.note(
                     f"The answers of {sample.name} are not divided by {attribute}, so the same "
                     "answers are compared with each of its groups."
@@ -66,17 +67,19 @@ def form_groups(samples: Sequence[Sample], by: Sequence[str], remarks: Remarks) 
             for group in part:
                 groups.setdefault(_key(group), group)
 
-    nobody = np.empty(0, dtype=np.intp)
-    members = []
-    for place, part in enumerate(parts):
-        by_key = {_key(group): rows for group, rows in part.items()}
-        members.append(
-            [
-                part[EVERYONE] if (place, group.attribute) in undivided else by_key.get(key, nobody)
-                for key, group in groups.items()
-            ]
-        )
-    return Grouping(tuple(groups.values()), members)
+    ordered = tuple(groups.values())
+    for sample in simulators:
+        _remark_on_unused(sample, ordered, remarks)
+    members = [_aligned(part, ordered, whole) for part, whole in zip(parts, undivided, strict=True)]
+    return Grouping(ordered, members)
+
+
+def _aligned(part: Members, groups: Sequence[Group], undivided: set[str]) -> list[Indices]:
+    by_key, nobody = {_key(group): rows for group, rows in part.items()}, np.empty(0, dtype=np.intp)
+    return [
+        part[EVERYONE] if group.attribute in undivided else by_key.get(_key(group), nobody)
+        for group in groups
+    ]
 
 
 def _key(group: Group) -> tuple[str, str]:
@@ -104,6 +107,7 @@ def _human_groups(
             "Leave it out of `by`, or rename the column."
         )
     if humans.counts is None:
+        _refuse_question(humans, attribute)
         groups = _row_groups(humans, origin, attribute, questionnaire)
     else:
         groups = _listed_groups(humans.counts.groups, attribute, questionnaire)
@@ -120,6 +124,17 @@ def _human_groups(
     return groups
 
 
+def _refuse_question(responses: Responses, attribute: str) -> None:
+    questions = set(map(match_key, responses.questionnaire.ids))
+    for column in crossed_columns(responses, attribute):
+        if match_key(column) in questions and not has_attribute(responses, column):
+            raise InputError(
+                f"{responses.source or 'The table'}: {column!r} was read as a question, so it "
+                "cannot form groups. Leave it out of the questionnaire, or pass "
+                f"attributes=[{column!r}] to read_responses."
+            )
+
+
 def _divided(
     responses: Responses, origin: Indices, attribute: str, questionnaire: Questionnaire
 ) -> Members | None:
@@ -130,6 +145,7 @@ def _divided(
         return _listed_groups(steered, attribute, questionnaire) or None
     if has_attribute(responses, attribute):
         return _row_groups(responses, origin, attribute, questionnaire)
+    _refuse_question(responses, attribute)
     return None
 
 
@@ -208,6 +224,18 @@ def _remark_on_simulator(
         remarks.warn(
             f"No person belongs to {group_listing(extra)}, which {sample.name} has. If the two "
             "sides spell a group differently, list its code and label under the trait's `options`."
+        )
+
+
+def _remark_on_unused(sample: Sample, groups: Sequence[Group], remarks: Remarks) -> None:
+    responses = sample.responses
+    listed = responses.counts.groups if responses.counts else responses.steered_to or ()
+    used = {match_key(group.attribute) for group in groups}
+    attributes = dict.fromkeys(group.attribute for group in listed)
+    if unused := [attribute for attribute in attributes if match_key(attribute) not in used]:
+        remarks.note(
+            f"The groups of {listing(unused)} in {sample.name} are not compared with people's. "
+            "Name them under `by` to compare them."
         )
 
 

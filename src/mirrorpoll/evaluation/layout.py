@@ -89,6 +89,7 @@ def shared_layout(
         declared = set(map(match_key, traits))
         theirs = simulated.questionnaire.traits.items()
         traits |= {key: trait for key, trait in theirs if match_key(key) not in declared}
+    _warn_of_undeclared(questions, [humans, *simulators.values()], remarks)
     compared = [_bare(question, settings) for question in questions.values()]
     if settings.includes_nonresponse:
         compared = _with_silence(compared, [humans, *simulators.values()], remarks)
@@ -109,6 +110,14 @@ def _merged(
 ) -> Question:
     if known.options == other.options and known.nonresponse == other.nonresponse:
         return known
+    where = f"{simulated.source or name}, question {other.id!r}"
+    spellings = [choice_places(question).keys() for question in (known, other)]
+    if spellings[0].isdisjoint(spellings[1]) and _is_coded(known) != _is_coded(other):
+        raise InputError(
+            f"{where}: its answers are {listing(o.code for o in other.options)}, but the humans' "
+            f"are {listing(o.code for o in known.options)}. Read both sides with a questionnaire "
+            "that lists each code with its label."
+        )
     if human.inferred and not simulated.questionnaire.inferred:
         # A declared scale knows its order and its non-response; a guessed one does not.
         return _widened(replace(other, id=known.id), known)
@@ -116,12 +125,28 @@ def _merged(
         codes = {match_key(choice.code) for choice in known.choices}
         if unknown := [o.code for o in other.options if match_key(o.code) not in codes]:
             raise InputError(
-                f"{simulated.source or name}, question {other.id!r}: the option "
-                f"{listing(unknown)} is not in the humans' questionnaire, which has "
-                f"{listing(choice.code for choice in known.choices)}. Use one questionnaire for "
-                "both sides."
+                f"{where}: the option {listing(unknown)} is not in the humans' questionnaire, "
+                f"which has {listing(choice.code for choice in known.choices)}. Use one "
+                "questionnaire for both sides."
             )
     return _widened(known, other)
+
+
+def _is_coded(question: Question) -> bool:
+    return all(as_number(option.code) is not None for option in question.options)
+
+
+def _warn_of_undeclared(
+    questions: Mapping[str, Question], sides: Sequence[Responses], remarks: Remarks
+) -> None:
+    """A side read without the questionnaire may hold missing codes that pass for options."""
+    declared = [q for side in sides if not side.questionnaire.inferred for q in side.questionnaire]
+    grown = (q.id for q in declared if len(questions[match_key(q.id)].choices) > len(q.choices))
+    if (ids := dict.fromkeys(grown)) and any(side.questionnaire.inferred for side in sides):
+        remarks.warn(
+            f"Answers to {listing(ids)} that the questionnaire does not list are compared as "
+            "further options. If they are missing codes, read both sides with the questionnaire."
+        )
 
 
 def choice_places(question: Question) -> dict[str, int]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from mirrorpoll.survey import Group, Responses, listing
 
@@ -31,7 +31,7 @@ class Remarks:
             self.warn(sentence)
 
 
-def reasons(*cases: tuple[NDArray[np.bool_], str]) -> NDArray[np.object_]:
+def reasons(*cases: tuple[ArrayLike, str]) -> NDArray[np.object_]:
     """For each element, the reasons that hold, joined. The masks broadcast together."""
     codes = np.asarray(
         sum(np.asarray(mask, np.int64) << bit for bit, (mask, _) in enumerate(cases))

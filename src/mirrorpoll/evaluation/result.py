@@ -69,8 +69,9 @@ class Evaluation:
         a simulator's rows reshape to (groups, questions). No baselines. n_human, n_simulated,
         n_eff_human, n_eff_simulated (infinite when exact), the metrics, tvd_floor, tvd_upper,
         p_chi2, chi2_sparse, p_permutation, p_adjusted, ks_reject, entropy_human,
-        entropy_simulated, nonresponse_human, nonresponse_simulated, verdict (missing where there
-        is no test), note. Yes-or-no columns hold 1, 0 or NaN.
+        entropy_simulated, nonresponse_human, nonresponse_simulated, respondents_needed (for a
+        perfect simulator's 80% chance of `equivalent`; infinite when none will do), verdict
+        (missing where there is no test), note. Yes-or-no columns hold 1, 0 or NaN.
     summary: one row per simulator, attribute, group; simulators first, then baselines.
         baseline (bool), baseline_kind (a key of `BASELINES`, else ""), baseline_for (the
         simulator whose sample sizes it has, else ""), questions (how many were compared), the

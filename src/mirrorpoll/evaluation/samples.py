@@ -153,7 +153,7 @@ def _shares(
 ) -> Floats | None:
     if responses.shares is None or responses.basis is Basis.SAMPLED:
         return None
-    shares = (answers[..., None] == np.arange(layout.offered.shape[1])).astype(np.float64)
+    shares: Floats = (answers[..., None] == np.arange(layout.offered.shape[1])).astype(np.float64)
     for column in columns:
         own = responses.shares[:, column.own, : len(column.choices)]
         given = np.nansum(own, axis=1) > 0

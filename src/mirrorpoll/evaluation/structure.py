@@ -62,7 +62,7 @@ class Respondents:
     @cached_property
     def asked(self) -> NDArray[np.bool_]:
         """The pairs whose questions were each answered by someone."""
-        answered = (~np.isnan(self.scores.values)).any(axis=0)
+        answered = np.count_nonzero(~np.isnan(self.scores.values), axis=0) > 0
         first, second = structure.pair_indices(len(answered))
         return np.asarray(answered[first] & answered[second])
 
@@ -191,7 +191,7 @@ def _against_noise(
 
 def _ordered(layout: Layout) -> Indices:
     usable = layout.has_scale & (layout.substantive.sum(axis=-1) > 1)
-    return layout.by_id[usable[layout.by_id]]
+    return np.asarray(layout.by_id[usable[layout.by_id]])
 
 
 def _scores(sample: Sample, rows: Indices) -> Scores:

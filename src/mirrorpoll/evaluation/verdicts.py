@@ -9,7 +9,7 @@ from mirrorpoll import stats
 from mirrorpoll.evaluation.cells import Cells
 from mirrorpoll.evaluation.metrics import score
 from mirrorpoll.evaluation.remarks import reasons
-from mirrorpoll.stats.equivalence import tvd_upper
+from mirrorpoll.stats.equivalence import respondents_needed, tvd_upper
 from mirrorpoll.stats.multiplicity import benjamini_hochberg
 from mirrorpoll.survey import Counts
 
@@ -20,7 +20,7 @@ Columns = dict[str, NDArray[Any]]
 def judge(cells: Cells, human: Counts, simulated: Counts) -> Columns:
     """One simulator's columns of the table of questions."""
     assert human.nonresponse is not None and simulated.nonresponse is not None
-    scores = score(cells)
+    scores, settings = score(cells), cells.settings
     columns: Columns = {
         "n_human": human.n,
         "n_simulated": simulated.n,
@@ -28,15 +28,16 @@ def judge(cells: Cells, human: Counts, simulated: Counts) -> Columns:
         "n_eff_simulated": simulated.n_eff,
         "tvd": scores["tvd"],
         "tvd_floor": cells.floor,
-        "tvd_upper": cells.if_tested(
-            tvd_upper(scores["tvd"], cells.n1, cells.n2, cells.settings.alpha)
-        ),
+        "tvd_upper": cells.if_tested(tvd_upper(scores["tvd"], cells.n1, cells.n2, settings.alpha)),
         **scores,
         **_tests(cells),
         "entropy_human": stats.entropy(cells.p),
         "entropy_simulated": stats.entropy(cells.q),
         "nonresponse_human": human.nonresponse,
         "nonresponse_simulated": simulated.nonresponse,
+        "respondents_needed": respondents_needed(
+            cells.p, cells.n1, settings.margin, settings.alpha
+        ),
     }
     columns["verdict"] = _verdicts(cells, columns)
     columns["note"] = _notes(cells, columns)

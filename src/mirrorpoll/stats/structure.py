@@ -20,6 +20,7 @@ DRAWS = 199
 _MOST_ROWS_BOOTSTRAPPED = 2000
 _MOST_ROWS_DRAWN = 1000
 _JACKKNIFE_GROUPS = 200
+_LEAST_FREEDOM = 5
 _BLOCK_ROWS = 8192
 _BATCH_ELEMENTS = 100_000
 
@@ -95,7 +96,7 @@ class Scores:
             known = (~missing).astype(weights.dtype)
             weighted = known * weights[..., None]
             total = (known.mT @ weighted)[..., first, second]
-            sums = [power.mT @ weighted for power in (x, squares)]
+            sums: list[Reals] = [power.mT @ weighted for power in (x, squares)]
             sides = [own[..., i, j] for own in sums for i, j in ((first, second), (second, first))]
         else:
             total = np.broadcast_to(weights.sum(axis=-1, keepdims=True), products.shape)
@@ -139,7 +140,18 @@ def root_mean_square(pairs: Reals) -> float:
 def own_noise(scores: Scores, clusters: Clusters, rng: np.random.Generator) -> Reals:
     """(DRAWS, pairs): how the sample's correlations move when its clusters are resampled."""
     if len(scores.values) > _MOST_ROWS_BOOTSTRAPPED:
-        return _jackknife_noise(scores, clusters.pooled(_JACKKNIFE_GROUPS, rng), rng)
+        noise = _jackknife_noise(scores, clusters.pooled(_JACKKNIFE_GROUPS, rng), rng)
+    else:
+        noise = _bootstrap_noise(scores, clusters, rng)
+    if len(clusters) < len(scores.values):
+        # A few clusters measure the noise roughly, so it gets Student's tails at the same variance.
+        freedom = max(len(clusters) - len(np.unique(clusters.stratum)), _LEAST_FREEDOM)
+        scale = 1 / np.sqrt(rng.chisquare(freedom, DRAWS))
+        noise *= (scale / root_mean_square(scale))[:, None]
+    return noise
+
+
+def _bootstrap_noise(scores: Scores, clusters: Clusters, rng: np.random.Generator) -> Reals:
     noise = np.empty((DRAWS, len(scores.correlations)), dtype=np.float32)
     multipliers = bootstrap_multipliers(clusters, DRAWS, rng)[:, clusters.of_row]
     weights, rows = (scores.weights * multipliers).astype(np.float32), np.arange(len(scores.values))
