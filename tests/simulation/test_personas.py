@@ -180,6 +180,13 @@ def test_a_profile_is_written_once_from_a_persons_records_and_stored(tmp_path):
     assert descriptions(again) == ["Likes Yarn.", "Likes Skis."]
 
 
+def test_a_history_may_carry_each_persons_weight():
+    personas = {"kind": "history", "file": RECORDS.assign(wt=[2, 0.5, 2, 2]), "weight": "wt"}
+    backend = Scripted(profiler)
+    assert simulate(ONE, backend, personas=personas).weights.tolist() == [2, 0.5]
+    assert "wt" not in backend.requests[0].messages[0].content
+
+
 def test_records_that_overflow_the_context_are_cut_to_the_latest():
     def answer(request):
         too_long = "Tea" in request.messages[-1].content

@@ -25,7 +25,7 @@ class Estimate:
     """One condition's remaining work, if every first reply is readable and no question skipped."""
 
     name: str
-    prompt: tuple[Message, ...]  # the first one, with the cue as the assistant's opening words
+    prompt: tuple[Message, ...]  # an example, with the cue as the assistant's opening words
     respondents: int
     answers: int
     stored: int  # of those answers, how many the run already has
@@ -47,9 +47,10 @@ def estimate(prepared: Prepared, ledger: Ledger | None, counter: TokenCounter | 
         for (respondent, opening), (settled, described) in zip(respondents, progress, strict=True):
             forecast.add(respondent, opening, settled, described=described, paid=paid)
     prices = condition.model.prices
+    with_persona = (pair for pair in respondents if pair[1])
     return Estimate(
         name=condition.name,
-        prompt=_first_prompt(script, *respondents[0]),
+        prompt=_sample_prompt(script, *next(with_persona, respondents[0])),
         respondents=len(respondents),
         answers=len(respondents) * len(script.wording.items),
         stored=sum(len(settled) for settled, _ in progress),
@@ -160,7 +161,7 @@ class _Forecast:
         return min(usual.get(condition.prompt, condition.token_limit), condition.token_limit)
 
 
-def _first_prompt(script: Script, respondent: Respondent, opening: str) -> tuple[Message, ...]:
+def _sample_prompt(script: Script, respondent: Respondent, opening: str) -> tuple[Message, ...]:
     persona = respondent.persona
     system = persona.system_message(script.condition, _PROFILE) if persona.records else opening
     order = script.wording.orders(respondent.series, respondent.number)[0]

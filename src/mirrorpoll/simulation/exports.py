@@ -40,6 +40,8 @@ def answer_frames(database: sqlite3.Connection, run: Sequence[Derived]) -> Itera
             }
             if weights is not None:
                 frame["weight"] = weights[rows] if weights.ndim == 1 else weights[rows, places]
+            elif weighted:
+                frame["weight"] = 1.0
             yield pd.DataFrame(frame | {name: column[rows] for name, column in columns.items()})
 
 

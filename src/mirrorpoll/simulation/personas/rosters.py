@@ -91,7 +91,7 @@ def from_file(spec: PersonaSpec, questionnaire: Questionnaire) -> Roster:
 def from_histories(
     spec: PersonaSpec, humans: Responses | None, questionnaire: Questionnaire, by: Sequence[str]
 ) -> Roster:
-    """One record a row, oldest first. A person's traits and weight are on any of their rows."""
+    """One record a row, oldest first. A person's first row to hold a trait gives it."""
     table = _table(spec)
     id_column = _column(table, spec.id, _ID_COLUMNS, "id")
     if id_column is None:
@@ -117,16 +117,14 @@ def from_histories(
     attributes = frame.groupby(level=0, sort=False).first().reindex(list(records))
     if humans is not None:
         attributes = _joined(attributes, humans, id_column, grouping)
-    weights = None
-    if weight:
-        weights = pd.Series(_weights(table, weight), ids).groupby(level=0, sort=False).first()
+    first_rows = ~pd.Index(ids).duplicated()
     longer = sum(len(rows) > spec.max_records for rows in records.values())
     cut = f"{longer:,} profiles use only the person's last {spec.max_records} records."
     return Roster(
         _people(table, attributes, questionnaire),
         tuple(traits),
         tuple(attributes.columns),
-        None if weights is None else weights.to_numpy(dtype=np.float64),
+        _weights(table, weight)[first_rows] if weight else None,
         records=[tuple(rows[-spec.max_records :]) for rows in records.values()],
         notes=(*table.notes, cut) if longer else table.notes,
     )
