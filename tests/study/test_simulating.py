@@ -53,6 +53,24 @@ def test_a_finished_run_opens_no_model(study, monkeypatch):
     assert (again.responses["m"].answers == first.responses["m"].answers).all()
 
 
+@pytest.mark.model
+def test_new_weights_in_a_models_folder_never_get_the_old_results(study, tmp_path, monkeypatch):
+    from mirrorpoll.backends.local.loading import revision_of
+
+    def opener(spec, cluster):
+        return Scripted(revision=revision_of(spec))
+
+    monkeypatch.setattr("mirrorpoll.simulation.models.open_backend", opener)
+    (tmp_path / "tuned").mkdir()
+    (tmp_path / "tuned" / "config.json").write_text("{}")
+    (tmp_path / "tuned" / "model.safetensors").write_bytes(b"before")
+    for _ in range(2):
+        assert simulate_study(*study(model="hf:tuned")).incomplete is None
+    (tmp_path / "tuned" / "model.safetensors").write_bytes(b"after!")
+    with pytest.raises(InputError, match="the model's revision changed"):
+        simulate_study(*study(model="hf:tuned"))
+
+
 def test_a_new_address_is_another_model_unless_the_study_says_it_moved(study, server):
     simulate_study(*study())
     with ScriptedServer(by_seed) as moved:
