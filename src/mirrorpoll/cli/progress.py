@@ -37,7 +37,7 @@ def progress_display() -> Iterator[simulation.Progress]:
 
     def show(update: simulation.ProgressUpdate) -> None:
         nonlocal last_line
-        name = one_line(update.condition, 40)
+        name = one_line(update.condition, 60)
         cost = "" if update.cost is None else f"cost {update.cost:,.4f}"
         if update.condition not in tasks:
             # Started late, so that a model's download has the terminal to itself.
