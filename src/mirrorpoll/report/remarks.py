@@ -32,7 +32,7 @@ def structure(simulator: Simulator) -> str:
     row = simulator.structure
     start = f"The two sets of correlations are {decimal(row['distance'])} apart"
     if not known(row["p_value"]):
-        return f"{start}. {as_sentence(row['note']) or 'There is no noise floor to compare that with.'}"
+        return f"{start}. There is no noise floor to compare that with. {as_sentence(row['note'])}"
     floor, test = decimal(row["distance_floor"]), p_value(row["p_value"])
     figures = f"{start}, where as many real people would be {floor} from the rest"
     if row["p_value"] <= simulator.result.settings.alpha:

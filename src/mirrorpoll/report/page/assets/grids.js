@@ -2,18 +2,32 @@
 
 const MOST_NAMES = 60;
 
+const rgb = (hex) => [1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16));
+
+// One pixel to a cell: filling 250,000 rectangles one by one would stall the page.
+function cellPixels(rows, columns, colour) {
+  const image = new ImageData(columns, rows);
+  image.data.fill(255);
+  for (let cell = 0; cell < rows * columns; cell++) {
+    const parts = colour(Math.floor(cell / columns), cell % columns);
+    for (let part = 0; part < 3; part++) image.data[4 * cell + part] = parts[part];
+  }
+  const canvas = html("canvas", { width: columns, height: rows });
+  canvas.getContext("2d").putImageData(image, 0, 0);
+  return canvas;
+}
+
 function cellGrid({ rows, columns, rowNames, columnNames, colour, describe, open, square, title }) {
   const width = Math.max(Math.floor(1600 / columns), 1);
-  const height = square ? width : Math.min(40, Math.floor(16000 / rows));
+  const height = square ? width : Math.max(Math.min(40, Math.floor(16000 / rows)), 1);
   const gap = width >= 16 ? Math.ceil(width / 24) : 0;
+  const rowGap = square ? gap : Math.floor(height / 13);
   const canvas = html("canvas", { width: width * columns, height: height * rows, role: "img", "aria-label": title });
   const context = canvas.getContext("2d");
-  for (let row = 0; row < rows; row++) {
-    for (let column = 0; column < columns; column++) {
-      context.fillStyle = colour(row, column);
-      context.fillRect(column * width, row * height, width - gap, height - (square ? gap : 3));
-    }
-  }
+  context.imageSmoothingEnabled = false;
+  context.drawImage(cellPixels(rows, columns, colour), 0, 0, canvas.width, canvas.height);
+  for (let column = 1; column <= columns; column++) context.clearRect(column * width - gap, 0, gap, canvas.height);
+  for (let row = 1; row <= rows; row++) context.clearRect(0, row * height - rowGap, canvas.width, rowGap);
   if (!square) canvas.style.height = `${1.25 * rows}rem`;
   if (gap) canvas.style.imageRendering = "auto";
 
@@ -50,6 +64,7 @@ function drawVerdictMap(figure) {
   }
   const { order } = simulator;
   const state = (group, column) => survey.states[simulator.state[cellAt(group, order[column])]];
+  const palette = survey.states.map(({ colour }) => rgb(colour));
   const present = new Set(simulator.state);
   figure.replaceChildren(
     html(
@@ -63,7 +78,7 @@ function drawVerdictMap(figure) {
       columns: order.length,
       rowNames: survey.groups,
       columnNames: questionIds(order),
-      colour: (group, column) => state(group, column).colour,
+      colour: (group, column) => palette[simulator.state[cellAt(group, order[column])]],
       describe: (group, column) => {
         const distance = simulator.tvd[cellAt(group, order[column])];
         const verdict = state(group, column).label + (distance < 0 ? "" : `, distance ${decimal(distance)}`);
@@ -82,12 +97,10 @@ function drawVerdictMap(figure) {
 
 // 201 colours for correlations from -1 to 1.
 function correlationRamp() {
-  const [negative, neutral, positive] = survey.correlationColours.map((hex) =>
-    [1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16)),
-  );
+  const [negative, neutral, positive] = survey.correlationColours.map(rgb);
   return Array.from({ length: 201 }, (_, step) => {
     const [end, weight] = [step < 100 ? negative : positive, Math.abs(step - 100) / 100];
-    return `rgb(${neutral.map((part, at) => Math.round(part + weight * (end[at] - part)))})`;
+    return neutral.map((part, at) => part + weight * (end[at] - part));
   });
 }
 
@@ -97,7 +110,7 @@ function drawCorrelations(figure) {
     figure.replaceChildren();
     return;
   }
-  const ramp = correlationRamp();
+  const [ramp, diagonal, dropped] = [correlationRamp(), rgb("#5d6775"), rgb("#d3d7dd")];
   const value = (row, column) => simulator.correlations[row * places.length + column];
   const spelled = (step) => (step < 0 ? "undefined" : ((step - 100) / 100).toFixed(2));
   figure.replaceChildren(
@@ -115,7 +128,7 @@ function drawCorrelations(figure) {
       columns: places.length,
       rowNames: questionIds(places),
       columnNames: questionIds(places),
-      colour: (row, column) => (row === column ? "#5d6775" : (ramp[value(row, column)] ?? "#d3d7dd")),
+      colour: (row, column) => (row === column ? diagonal : (ramp[value(row, column)] ?? dropped)),
       describe: (row, column) => {
         if (row === column) return survey.questions[places[row]].title;
         const [low, high] = [Math.min(row, column), Math.max(row, column)];
