@@ -1,15 +1,16 @@
 import json
 
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from tokenizers import AddedToken, Tokenizer, models, pre_tokenizers, trainers
+from transformers import PreTrainedTokenizerFast
 
 from mirrorpoll.backends import Message, ModelSpec, Request, Stop
 from mirrorpoll.backends.local import load_chat_format
 from mirrorpoll.backends.local.chat import ChatFormat
 from mirrorpoll.backends.local.jobs import JobMaker
-from tests.backends.local.models import TEMPLATE, ask, open_folder, save_tiny, tiny_tokenizer
+from tests.backends.local.models import TEMPLATE, TEXT, ask, open_folder, save_tiny, tiny_tokenizer
 
 CONVERSATION = (
     Message("system", "you are a nurse"),
@@ -70,6 +71,31 @@ def test_special_token_names_in_users_text_stay_text(text):
     assert TOKENIZER.decode(tokens) == f"<|start|>user\n{text}<|end|>\n<|start|>assistant\n{text}"
 
 
+def sentencepiece_like(**stripping):
+    """Puts a space before the text's first word only, as Llama 2's and Mistral's tokenizers do."""
+    tokenizer = Tokenizer(models.BPE())
+    tokenizer.pre_tokenizer = pre_tokenizers.Metaspace(prepend_scheme="first")
+    trainer = trainers.BpeTrainer(initial_alphabet=list("\n0123456789"), show_progress=False)
+    tokenizer.train_from_iterator([TEXT], trainer)
+    tokenizer.add_special_tokens([AddedToken(t, **stripping) for t in ("<|start|>", "<|end|>")])
+    return PreTrainedTokenizerFast(tokenizer_object=tokenizer, chat_template=TEMPLATE)
+
+
+@pytest.mark.parametrize(
+    "tokenizer",
+    [TOKENIZER, sentencepiece_like(), sentencepiece_like(lstrip=True, rstrip=True)],
+    ids=["bytes", "metaspace", "stripping"],
+)
+@given(st.lists(st.lists(st.sampled_from(["parks", " ", "\n", "1"])).map("".join), min_size=1))
+def test_tokenising_turn_by_turn_gives_the_tokenizers_own_result(tokenizer, texts):
+    turns = [Message("user", text) for text in texts]
+    expected = tokenizer.apply_chat_template(
+        [turn._asdict() for turn in turns], add_generation_prompt=True, return_dict=False
+    )
+    chat = ChatFormat(tokenizer)
+    assert list(chat.encode(chat.render(turns))) == expected
+
+
 def test_tokens_are_counted_without_the_weights(tmp_path):
     request = Request(CONVERSATION, ("1", "2"), "Answer: ")
     (reply,) = ask(open_folder(save_tiny(tmp_path)), [request])
@@ -88,6 +114,6 @@ def test_only_the_end_tokens_of_a_models_generation_settings_apply(tmp_path, kin
     settings.write_text(json.dumps({"repetition_penalty": 0.01, "no_repeat_ngram_size": 1}))
     assert ask(open_folder(tmp_path), [request]) == [free]
 
-    settings.write_text(json.dumps({"eos_token_id": np.arange(len(TOKENIZER)).tolist()}))
+    settings.write_text(json.dumps({"eos_token_id": list(range(len(TOKENIZER)))}))
     (ended,) = ask(open_folder(tmp_path), [request])
     assert (ended.stop, ended.text, ended.completion_tokens) == (Stop.DONE, "", 1)

@@ -5,10 +5,12 @@ import pytest
 import torch
 from safetensors.torch import load_file, save_file
 
+from mirrorpoll.backends.local.attention import Segment
 from mirrorpoll.backends.local.devices import choose_device, choose_dtype
+from mirrorpoll.backends.local.packed_model import PackedModel
 from mirrorpoll.backends.local.projection import Float32Projection
 from mirrorpoll.survey import InputError
-from tests.backends.local.models import PACKED, PLAIN, ask, open_folder, save_tiny, survey
+from tests.backends.local.models import PACKED, PLAIN, Oracle, ask, open_folder, save_tiny, survey
 
 
 @pytest.fixture
@@ -144,3 +146,12 @@ def test_bfloat16_stays_near_float32_with_logits_in_float32(tmp_path, kind):
         assert reply.probabilities == pytest.approx(exact.probabilities, rel=0.1, abs=0)
     logits = backend._plain.logits((5, 6, 7))
     assert (logits != logits.bfloat16()).float().mean() > 0.9
+
+
+def test_a_packed_pass_puts_every_tensor_on_the_models_device(tiny):
+    """The meta device holds no numbers, but like a GPU it refuses tensors from elsewhere."""
+    packed = PackedModel(Oracle(tiny).model.to("meta", torch.bfloat16))
+    packed.allocate(8)
+    segments = [Segment((5, 6, 7), [0, 1, 2]), Segment((7,), [0, 1, 2]), Segment((8,), [0, 3])]
+    logits = packed.logits(segments, [0, 2])
+    assert (logits.device.type, len(logits)) == ("meta", 2)

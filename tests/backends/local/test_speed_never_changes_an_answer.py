@@ -57,14 +57,21 @@ def test_a_model_that_ignores_given_positions_is_caught_on_loading(tiny, oracle,
     assert_matches(oracle, requests, ask(backend, requests))
 
 
-def test_positions_that_depend_on_length_are_not_mixed_in_one_pass(tmp_path):
-    rope = {
-        "rope_type": "longrope",
-        "rope_theta": 10000.0,
-        "short_factor": [1.0] * 4,
-        "long_factor": [4.0] * 4,
-    }
-    save_tiny(tmp_path, "phi3", rope_parameters=rope, original_max_position_embeddings=90)
+LONG_ROPE = {
+    "rope_type": "longrope",
+    "rope_theta": 10000.0,
+    "short_factor": [1.0] * 4,
+    "long_factor": [4.0] * 4,
+}
+CHANGES_WITH_LENGTH = {
+    "phi3": {"rope_parameters": LONG_ROPE, "original_max_position_embeddings": 90},
+    "phimoe": {"sliding_window": 90, "num_local_experts": 4},  # only its mask knows the window
+}
+
+
+@pytest.mark.parametrize("kind", CHANGES_WITH_LENGTH)
+def test_a_length_that_packing_would_get_wrong_takes_the_plain_path(tmp_path, kind):
+    save_tiny(tmp_path, kind, **CHANGES_WITH_LENGTH[kind])
     backend = open_folder(tmp_path)
     requests = [
         Request((Message("user", " parks" * words),), ("1", "2"), "Answer: ") for words in (3, 100)
@@ -76,7 +83,7 @@ def test_positions_that_depend_on_length_are_not_mixed_in_one_pass(tmp_path):
     assert "more than 90 tokens" in backend.info.notes[0]
 
 
-@pytest.mark.parametrize("memory_gb", [None, 0.0001])
+@pytest.mark.parametrize("memory_gb", [None, 0.0003])
 def test_conversations_match_through_caching_eviction_and_a_trim(tiny, oracle, memory_gb):
     backend = open_folder(tiny, memory_gb=memory_gb)
     rng = np.random.default_rng(1)
@@ -98,7 +105,7 @@ def test_a_sampled_reply_depends_on_its_seed_and_not_on_its_batch(tiny):
 
     assert len({reply.text for reply in together}) == len(requests)
     assert together == [ask(backend, [request])[0] for request in requests]
-    assert together == ask(open_folder(tiny, memory_gb=0.00005), requests[::-1])[::-1]
+    assert together == ask(open_folder(tiny, memory_gb=0.00015), requests[::-1])[::-1]
     backend._longest_packed = 0  # the plain path
     assert together == ask(backend, requests)
 

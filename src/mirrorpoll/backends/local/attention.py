@@ -102,7 +102,7 @@ class PackedAttention:
     ) -> Tensor:
         """Store the new keys and values, then attend. Tensors are (tokens, heads, size)."""
         for kept, new in zip(cache, (key, value), strict=True):
-            kept.index_copy_(0, self._new_rows, new[self._stored].flatten(0, 1).to(self._dtype))
+            kept[self._new_rows] = new[self._stored].flatten(0, 1).to(self._dtype)
         queries = query.flatten(0, 1).to(self._dtype)
         scale = scale or self._layer.key_size**-0.5
         results = []

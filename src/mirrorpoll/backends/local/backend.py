@@ -9,7 +9,12 @@ from typing import Any
 import torch
 import transformers
 
-from mirrorpoll.backends.local.devices import choose_device, choose_dtype, memory_budget
+from mirrorpoll.backends.local.devices import (
+    choose_device,
+    choose_dtype,
+    limit_kernel_caches,
+    memory_budget,
+)
 from mirrorpoll.backends.local.jobs import Job, JobMaker
 from mirrorpoll.backends.local.loading import (
     context_length,
@@ -32,6 +37,7 @@ class LocalBackend:
     """A transformers model in this process."""
 
     def __init__(self, spec: ModelSpec) -> None:
+        limit_kernel_caches()
         device = choose_device(spec.device)
         dtype = choose_dtype(spec.dtype, device)
         chat = load_chat_format(spec)

@@ -1,8 +1,10 @@
 """Conversations to tokens and back, with the tokenizer alone."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date
+from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 from jinja2 import TemplateError
@@ -25,13 +27,14 @@ class ChatFormat:
 
     def __init__(self, tokenizer: Any) -> None:
         self._tokenizer = tokenizer
-        self._special = {
-            token.content: number
-            for number, token in tokenizer.added_tokens_decoder.items()
-            if token.special
-        }
-        names = sorted(self._special, key=len, reverse=True)
-        self._special_name = re.compile(f"({'|'.join(map(re.escape, names)) or '(?!)'})")
+        added = tokenizer.added_tokens_decoder
+        self._special = {token.content: number for number, token in added.items() if token.special}
+        self._special_name = re.compile(f"({_any_of(self._special)})")
+        # A tokenizer starts afresh at a special token, unless the token looks at what precedes it.
+        fresh = (t for t in added.values() if not (t.lstrip or t.single_word or t.normalized))
+        self._piece_start = re.compile(f"(?={_any_of(t.content for t in fresh if t.special)})")
+        # So a conversation's earlier turns, and every repeated question, are tokenised once.
+        self._piece = lru_cache(maxsize=8192)(self._encode_piece)
         self.end_token: int | None = tokenizer.eos_token_id
         self.has_template = bool(tokenizer.chat_template)
         self._template, self._dated = _TODAY.subn(
@@ -87,13 +90,8 @@ class ChatFormat:
 
     def encode(self, text: str) -> tuple[int, ...]:
         """The tokens of a text from `render`."""
-        if _BREAK not in text:
-            return (*self._start, *self._tokenizer.encode(text, add_special_tokens=False))
-        tokens = list(self._start)
-        for piece in self._special_name.split(text):
-            special = self._special.get(piece)
-            tokens += self.encode_plain(piece) if special is None else [special]
-        return tuple(tokens)
+        pieces = map(self._piece, self._piece_start.split(text))
+        return tuple(chain(self._start, *pieces))
 
     def encode_plain(self, text: str) -> tuple[int, ...]:
         """The tokens of a text in which nothing is special."""
@@ -108,6 +106,15 @@ class ChatFormat:
             list(tokens), skip_special_tokens=True, clean_up_tokenization_spaces=False
         )
         return text
+
+    def _encode_piece(self, text: str) -> Sequence[int]:
+        if _BREAK not in text:
+            return tuple(self._tokenizer.encode(text, add_special_tokens=False))
+        tokens: list[int] = []
+        for part in self._special_name.split(text):
+            special = self._special.get(part)
+            tokens += self.encode_plain(part) if special is None else [special]
+        return tokens
 
     def _as_text(self, content: str) -> str:
         return self._special_name.sub(lambda name: name[0][0] + _BREAK + name[0][1:], content)
@@ -134,6 +141,10 @@ class ChatFormat:
             return "@persona@" in self._apply_template(turns)
         except TemplateError:
             return False
+
+
+def _any_of(names: Iterable[str]) -> str:
+    return "|".join(map(re.escape, sorted(names, key=len, reverse=True))) or "(?!)"
 
 
 def _without_system(turns: Sequence[Message]) -> list[Message]:

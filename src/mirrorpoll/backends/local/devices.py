@@ -1,5 +1,6 @@
 """Where a model runs, in which number format, and with how much memory."""
 
+import os
 from math import inf
 
 import torch
@@ -57,6 +58,16 @@ def memory_budget(memory_gb: float | None, device: torch.device) -> int:
     if device.type == "cuda":
         return int(torch.cuda.mem_get_info(device)[0] * _SHARE_OF_FREE_GPU)
     return _DEFAULT_BUDGET
+
+
+def limit_kernel_caches() -> None:
+    """Call it before the first matrix product, when PyTorch reads these variables.
+
+    On a processor it compiles a kernel for each shape and keeps the last 1,024, which with prompts
+    of mixed lengths come to a gigabyte. One forward pass uses a few dozen.
+    """
+    for variable in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(variable, "128")
 
 
 def is_out_of_memory(error: BaseException) -> bool:

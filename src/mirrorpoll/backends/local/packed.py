@@ -15,7 +15,7 @@ from mirrorpoll.backends.local.tasks import Task, advance, check_open
 from mirrorpoll.survey import InputError
 
 _CACHE_SHARE = 0.8  # of the memory budget; the rest is for one pass's activations
-_MOST_SLOTS = 2**22
+_NODE_BYTES = 500  # what the prefix tree spends on each slot
 _CPU_PASS_TOKENS = 512
 _GPU_PASS_TOKENS = 8192
 _MOST_RUNNING = 256
@@ -45,8 +45,8 @@ class PackedEngine:
         self._closed = closed
         self._pass_bytes = int(budget * (1 - _CACHE_SHARE))
         self._pass_tokens = _CPU_PASS_TOKENS if model.device.type == "cpu" else _GPU_PASS_TOKENS
-        slots = min(int(budget * _CACHE_SHARE) // model.slot_bytes, _MOST_SLOTS)
-        self._tree = PrefixTree(model.allocate(slots))
+        self._slot_bytes = model.slot_bytes + _NODE_BYTES
+        self._tree = PrefixTree(model.allocate(int(budget * _CACHE_SHARE) // self._slot_bytes))
         self._unfinished = False
         self.tokens_computed = 0
 
@@ -74,7 +74,7 @@ class PackedEngine:
 
     def _check_fit(self, length: int) -> None:
         if length > self.capacity:
-            needed = length * self._model.slot_bytes / _CACHE_SHARE / GB
+            needed = length * self._slot_bytes / _CACHE_SHARE / GB
             raise InputError(
                 f"A conversation of {length} tokens does not fit in the model's cache, which holds "
                 f"{self.capacity}. Raise `memory_gb` to {needed * 1.1:.2g} or more."
