@@ -17,6 +17,7 @@ import shutil
 import sys
 import tempfile
 import time
+import warnings
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -58,10 +59,10 @@ class Workload:
 _MEMORY = {"memory": "conversation"}
 _REASONING = {"prompt": "reasoning", "max_tokens": 64, "attempts": 1}
 WORKLOADS = {
-    "A": Workload("distinct personas, direct", 5, 200, 18, 36, 32, 4, 8),
-    "B": Workload("subgroups, 100 samples each, direct", 100, 20, 18, 36, 32, 8, 8, samples=100),
-    "C": Workload("conversations, direct", 2.5, 64, 20, 2, 8, 4, 4, settings=_MEMORY),
-    "D": Workload("reasoning, 64 tokens", 8, 64, 3, 4, 64, 16, 16, 1, 64, _REASONING),
+    "A": Workload("distinct personas, direct", 5, 200, 18, 36, 32, 4, 4),
+    "B": Workload("subgroups, 100 samples each, direct", 100, 20, 18, 36, 32, 4, 4, samples=100),
+    "C": Workload("conversations, direct", 2.5, 64, 20, 2, 8, 2, 2, settings=_MEMORY),
+    "D": Workload("reasoning, 64 tokens", 8, 64, 3, 4, 64, 8, 8, 1, 64, _REASONING),
 }
 
 
@@ -71,12 +72,15 @@ class Recorder:
     def __init__(self, backend):
         self.info = backend.info
         self.by_persona = defaultdict(list)
+        self.written = 0
         self._backend = backend
 
     def respond(self, requests):
         for request in requests:
             self.by_persona[request.messages[:-1][:1]].append(request)
-        return self._backend.respond(requests)
+        for index, reply in self._backend.respond(requests):
+            self.written += reply.completion_tokens
+            yield index, reply
 
 
 def study(workload, scale, folder):
@@ -149,15 +153,19 @@ def measure(name, spec, generate, peak, options):
     with tempfile.TemporaryDirectory() as folder:
         survey, settings = study(workload, options.scale, Path(folder))
         start = time.perf_counter()
-        responses = mp.simulate(survey, recorder, **settings)
+        try:
+            mp.simulate(survey, recorder, **settings)
+        except mp.RunError:  # so short a reasoning may never reach its answer, at the same cost
+            if recorder.written != len(survey) * settings["respondents"] * workload.new_tokens:
+                raise
         seconds = time.perf_counter() - start
-    answers = responses.run.statuses.size
     personas = list(recorder.by_persona.values())
+    answers = len(personas) * workload.samples * len(survey)
     computed = backend.tokens_computed - before
     chat = backend._jobs._chat
     lengths = [chat.count(one.messages, one.cue) for own in personas for one in own]
     prompted = round(answers * sum(lengths) / len(lengths))
-    written = f" and {answers * workload.new_tokens:,} written" if workload.new_tokens > 1 else ""
+    written = f" and {recorder.written:,} written" if recorder.written else ""
     share = 2 * generate.weights_per_token() * computed / seconds / peak
     ours = answers / seconds
 
@@ -190,7 +198,11 @@ def main():
         print("llama-server is left out: it must be on PATH, and needs --gguf.")
         options.peers.remove("llama")
 
+    # The backend shrinks PyTorch's kernel caches to save memory. The peers share this process,
+    # and are owed the defaults.
+    os.environ.update(ONEDNN_PRIMITIVE_CACHE_CAPACITY="1024", LRU_CACHE_CAPACITY="1024")
     logging.disable_progress_bar()
+    warnings.simplefilter("ignore", mp.MirrorpollWarning)  # about the answers, not their speed
     spec = ModelSpec(f"hf:{MODEL}", device="cpu", dtype=options.dtype)
     dtype = getattr(torch, open_backend(spec).info.details["dtype"])
     generate = Generate(MODEL, dtype)
