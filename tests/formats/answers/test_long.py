@@ -78,6 +78,13 @@ def test_a_personas_repeated_answers_are_a_cluster(tmp_path):
     assert not responses.linked
 
 
+def test_one_table_with_both_sides_needs_its_roles_mapped_once(tmp_path):
+    path = write(tmp_path, TWICE.format("human", "twin").replace("answer", "value"))
+    people = Source(path, where={"kind": "human"}, columns={"answer": "value"})
+    humans, models = read_sides(people, {"m": Source(path, where={"kind": "twin"})})
+    assert (codes(humans, "q1"), codes(models["m"], "q1")) == (["1", "2"], ["3", "3"])
+
+
 def test_answers_without_respondents_are_not_linked(tmp_path):
     responses = read_responses(write(tmp_path, "question,answer\nq1,1\nq1,2\n"), ONE)
     assert (codes(responses, "q1"), responses.linked) == (["1", "2"], False)

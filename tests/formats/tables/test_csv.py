@@ -66,6 +66,8 @@ def test_only_the_columns_asked_for_are_loaded_and_every_row_is_kept(tmp_path):
 def test_one_column_and_unnamed_columns(tmp_path):
     assert cells(read_table(write(tmp_path, "q\nToo little\nNo\n"))) == {"q": ["Too little", "No"]}
     assert read_table(write(tmp_path, ",a\n0,x\n1,y\n")).names == ("Unnamed: 0", "a")
+    again = read_table(write(tmp_path, ",Unnamed: 0,a\n0,0,x\n1,1,y\n"))
+    assert again.names == ("Unnamed: 0.1", "Unnamed: 0", "a")
     assert read_table(write(tmp_path, "a,b,\nx,y,0\nx,z,1\n")).names == ("a", "b", "Unnamed: 2")
 
 

@@ -59,7 +59,7 @@ def _typed(values: list[str | None], table: Table) -> Any:
         return pd.Categorical(np.array(values, dtype=object))
     if np.nansum(numbers % 1):
         return numbers
-    return pd.array(numbers, dtype="Int32" if largest < 2**15 else "Int64")
+    return pd.Series(numbers).astype("Int32" if largest < 2**15 else "Int64").array
 
 
 def with_traits(questionnaire: Questionnaire, own: Mapping[str, Trait]) -> Questionnaire:

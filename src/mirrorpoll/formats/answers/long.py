@@ -131,8 +131,8 @@ class Long(Listed):
         if telling.column in table.frame.columns:
             person = combined(person, numbered(table, telling.column))
             answer_key = combined(person, self.questions)
-        turn = pd.Series(answer_key).groupby(answer_key).cumcount().to_numpy(np.intp)
-        return combined(person, turn), True
+        turn = pd.Series(answer_key).groupby(answer_key).cumcount().to_numpy()
+        return combined(person, turn.astype(np.intp)), True
 
     def _describing_rows(
         self, column: str, respondent: Indices, *, required: bool = False

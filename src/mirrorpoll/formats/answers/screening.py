@@ -15,7 +15,7 @@ RESPONDENT_NAMES = (
     *("personaid", "twinid", "subjectid", "caseid", "qkey", "id", "idno", "uuid"),
 )
 _IDENTIFIER = re.compile(
-    r"(?i:(.*[ _.-])?id|id_|unnamed: \d+|index|row|__index_level_\d+__)|\w*[a-z]I[dD]"
+    r"(?i:(.*[ _.-])?id|id_|unnamed: [\d.]+|index|row|__index_level_\d+__)|\w*[a-z]I[dD]"
 )
 # Party identification, which is a question
 _NOT_AN_IDENTIFIER = re.compile(r"(party|pid)[ _.-]?id")

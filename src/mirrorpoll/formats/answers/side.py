@@ -33,6 +33,11 @@ class Source:
     where: Mapping[str, object] | None = None  # column -> a code or label, or several
     columns: Mapping[str, str] | None = None  # a question, trait or role -> its column
 
+    def same_data_as(self, other: "Source") -> bool:
+        if isinstance(self.data, str | PathLike) and isinstance(other.data, str | PathLike):
+            return Path(self.data).resolve() == Path(other.data).resolve()
+        return self.data is other.data
+
 
 class Selection(NamedTuple):
     """The rows that pass the filters, beside the whole table, of which they are a domain."""
@@ -142,11 +147,7 @@ class Side:
         return replace(self, source=replace(self.source, where=where))
 
     def same_rows_as(self, other: "Side") -> bool:
-        own, theirs = self.source.data, other.source.data
-        if isinstance(own, str | PathLike) and isinstance(theirs, str | PathLike):
-            same = Path(own).resolve() == Path(theirs).resolve()
-        else:
-            same = own is theirs
+        same = self.source.same_data_as(other.source)
         # Without filters on one side, its rows include the other's.
         return same and (not self.filters or not other.filters or self.filters == other.filters)
 

@@ -8,6 +8,7 @@ from mirrorpoll.formats.answers.guessing import drop_shared_columns, guess_quest
 from mirrorpoll.formats.answers.reading import check_attributes, missing_codes, with_guesses
 from mirrorpoll.formats.answers.shape import Shape
 from mirrorpoll.formats.answers.side import SIMULATOR, Side, Source, open_side
+from mirrorpoll.formats.tables.table import name_key
 from mirrorpoll.survey import InputError, Question, Questionnaire, Responses
 
 
@@ -40,6 +41,7 @@ def read_sides(
         if name in ready:
             parts: Mapping[str, Shape | Responses] = {name: ready[name]}
         else:
+            source = _with_roles_of(humans, source)
             side = open_side(source, questionnaire, by, encoding, simulated=True)
             parts = _by_simulator(name, side, alone=len(simulated) == 1)
         if twice := parts.keys() & simulators.keys():
@@ -79,6 +81,16 @@ def _ready(source: Source, name: str) -> Responses | None:
             "map. Leave those flags out, or name the run's answers.csv."
         )
     return source.data
+
+
+def _with_roles_of(humans: Source, source: Source) -> Source:
+    """One long table that holds both sides needs its roles mapped only once."""
+    if not source.same_data_as(humans):
+        return source
+    own = source.columns or {}
+    roles = {"respondent", "question", "answer"} - set(map(name_key, own))
+    lent = {name: to for name, to in (humans.columns or {}).items() if name_key(name) in roles}
+    return replace(source, columns={**lent, **own})
 
 
 def _joined(questionnaires: Sequence[Questionnaire]) -> Questionnaire:

@@ -92,8 +92,11 @@ class TableFile(Header):
 def column_names(cells: Sequence[object], source: str) -> tuple[str, ...]:
     """A header's cells as names. A blank one is named after its place, as pandas does."""
     limits.check_size(source, 0, len(cells))
+    given = [" ".join(str(cell).split()) for cell in cells]
+    # A file that pandas has read and saved again already has such a name.
     names = tuple(
-        " ".join(str(cell).split()) or f"Unnamed: {place}" for place, cell in enumerate(cells)
+        name or f"Unnamed: {place}{'.1' * (f'Unnamed: {place}' in given)}"
+        for place, name in enumerate(given)
     )
     first_place: dict[str, int] = {}
     for place, name in enumerate(names, start=1):
