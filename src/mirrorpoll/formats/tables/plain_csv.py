@@ -18,7 +18,7 @@ from mirrorpoll.formats import limits
 from mirrorpoll.formats.tables.headers import Layout, is_total
 from mirrorpoll.formats.tables.rows import Column
 
-_BLOCK_BYTES = 2**24
+_BLOCK_BYTES = 2**22
 # A last row of these shows that no open quote has swallowed the end. No cell holds a NUL.
 _END = "\x00"
 
