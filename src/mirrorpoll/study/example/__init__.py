@@ -11,7 +11,7 @@ from mirrorpoll.survey import InputError
 from mirrorpoll.survey.errors import missing_extra
 
 DEFAULT_MODEL = "hf:HuggingFaceTB/SmolLM2-360M-Instruct"
-DEFAULT_RESPONDENTS = 200
+DEFAULT_RESPONDENTS = 80
 
 _CHOSEN_LINES = re.compile(r"^(model|respondents): .*$", re.M)
 
