@@ -42,6 +42,18 @@ def test_a_bad_model_is_told_that_it_loses_to_guessing():
     assert "has no weights" in text
 
 
+def test_noise_alone_never_loses_to_uniform_guessing():
+    rng = np.random.default_rng(0)
+
+    def evenly_divided(n):
+        return replace(sample(n, 0), answers=rng.integers(3, size=(n, 6), dtype=np.int16))
+
+    result = cases.evaluate(evenly_divided(20_000), {"model": evenly_divided(30)})
+    test = result.comparisons.set_index(["other", "metric"]).loc["uniform", "tvd"]
+    assert test.outcome == "worse"
+    assert "worse than uniform guessing, though that could be chance" in said(result)
+
+
 def test_the_worst_questions_are_the_furthest_in_order():
     questions = cases.bad().questions
     worst = questions[questions["group"] == "all"].nlargest(3, "tvd")

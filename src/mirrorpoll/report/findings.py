@@ -58,6 +58,9 @@ def baselines(simulator: Simulator) -> str:
     """How it fares against guesses that know nothing about the questions. Losses come first."""
     kinds = [kind for kind in _GUESSES if known(simulator.baseline(kind))]
     outcomes = {kind: simulator.against_baseline(kind).get("outcome") for kind in kinds}
+    # Uniform guessing has no sampling noise, so at a small size it can beat a perfect simulator.
+    if outcomes.get("uniform") == "worse" and _may_be_noise(simulator):
+        outcomes["uniform"] = "unclear"
     lost = [_GUESSES[kind] for kind in kinds if outcomes[kind] == "worse"]
     won = [_GUESSES[kind] for kind in kinds if outcomes[kind] == "better"]
     unclear = [kind for kind in kinds if outcomes[kind] not in ("worse", "better")]
@@ -71,6 +74,11 @@ def baselines(simulator: Simulator) -> str:
         f"It beats {joined(won)}.": won,
     }
     return " ".join(sentence for sentence, names in sentences.items() if names)
+
+
+def _may_be_noise(simulator: Simulator) -> bool:
+    against_perfect = simulator.against_baseline("perfect").get("outcome")
+    return known(simulator.baseline("perfect")) and against_perfect != "worse"
 
 
 def groups(simulator: Simulator) -> str:
@@ -148,7 +156,7 @@ def certainty(simulator: Simulator) -> str:
             f"The whole sample is large enough: {outlook.format(percent(rate))} "
             f"In {which} a true match could often be missed."
         )
-    share = f"only {percent(rate)}" if rate else "none"
+    share = f"only {percent(rate)}" if rate >= 0.005 else "almost none" if rate else "none"
     outlook = f"With samples this size, even {outlook.format(share)}"
     if not known(needed):
         return f"{outlook} Reaching 80% takes more people or a wider margin."

@@ -37,7 +37,10 @@ _PHRASES: dict[str, dict[object, str]] = {
         "history": "as personas written from people's records",
     },
     "memory": {"none": "one question at a time", "conversation": "in one conversation each"},
-    "option_order": {"random": "with options in random order", "fixed": "with options as listed"},
+    "option_order": {
+        "random": "with options in random order (except in number scales and verbatim prompts)",
+        "fixed": "with options as listed",
+    },
 }
 _SHOWN_SETTINGS = (
     *(
