@@ -51,8 +51,9 @@ class Generate:
         return sum(map(len, conversations))
 
     def weights_per_token(self):
-        """The weights in the layers' matrices, each of which costs a token two operations."""
-        layers = self.model.base_model.modules()
+        """The weights that cost every token two operations. Few tokens pass the last MLP."""
+        base = self.model.base_model
+        layers = set(base.modules()) - set(base.layers[-1].mlp.modules())
         return sum(layer.weight.numel() for layer in layers if isinstance(layer, torch.nn.Linear))
 
     def _tokens(self, request):

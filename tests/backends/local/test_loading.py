@@ -8,7 +8,7 @@ from safetensors.torch import load_file, save_file
 from mirrorpoll.backends.local.attention import Segment
 from mirrorpoll.backends.local.devices import choose_device, choose_dtype
 from mirrorpoll.backends.local.packed_model import PackedModel
-from mirrorpoll.backends.local.projection import Float32Projection
+from mirrorpoll.backends.local.projection import Projection
 from mirrorpoll.survey import InputError
 from tests.backends.local.models import PACKED, PLAIN, Oracle, ask, open_folder, save_tiny, survey
 
@@ -130,7 +130,7 @@ def test_bfloat16_is_chosen_only_where_the_processor_has_it(monkeypatch, native,
 def test_the_last_layer_keeps_float32s_precision(bias):
     torch.manual_seed(0)
     layer, hidden = torch.nn.Linear(64, 300, bias).bfloat16(), torch.randn(1, 5, 64).bfloat16()
-    logits = Float32Projection(layer)(hidden)
+    logits = Projection(layer, torch.float32, rows=64)(hidden)
     torch.testing.assert_close(logits, layer.double()(hidden.double()).float())
 
 

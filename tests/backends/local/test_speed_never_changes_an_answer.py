@@ -2,8 +2,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 
 from mirrorpoll.backends import Message, Request
+from mirrorpoll.backends.local.projection import Projection
 from tests.backends.local.models import (
     PACKED,
     PLAIN,
@@ -42,6 +44,35 @@ def test_each_architecture_answers_as_an_unbatched_pass_does(tmp_path, kind):
 
     assert_matches(oracle, reading, replies[:4])
     assert [reply.text for reply in replies[4:]] == [oracle.greedy(request) for request in writing]
+
+
+@pytest.mark.parametrize("kind", [*PACKED, *PLAIN])
+def test_each_architecture_keeps_its_answers_in_bfloat16(tmp_path, kind):
+    save_tiny(tmp_path, kind, initializer_range=0.1)
+    backend, oracle = open_folder(tmp_path, dtype="bfloat16"), Oracle(tmp_path)
+    assert backend.info.details["path"] == ("packed" if kind in PACKED else "plain")
+    requests = survey(personas=2, questions=1, continuations=("1", "2"), cue="Answer: ")
+    for request, reply in zip(requests, ask(backend, requests), strict=True):
+        expected = [oracle.chance(oracle.prompt(request), label) for label in "12"]
+        assert reply.probabilities == pytest.approx(expected, rel=0.1, abs=0)
+
+
+def test_a_prepared_layer_keeps_its_matrix_and_bias():
+    torch.manual_seed(0)
+    layer, hidden = torch.nn.Linear(70, 50).bfloat16(), torch.randn(1, 9, 70).bfloat16()
+    prepared = Projection(layer, torch.bfloat16, rows=512)
+    assert torch.equal(prepared.weight, layer.weight)
+    torch.testing.assert_close(prepared(hidden), layer(hidden), rtol=0.02, atol=0.01)
+
+
+def test_the_last_layer_computes_only_the_tokens_that_are_read(tiny):
+    backend = open_folder(tiny)
+    rows = []
+    for layer in backend._plain._model.model.layers:
+        layer.mlp.up_proj.register_forward_hook(lambda _, __, output: rows.append(output.shape[1]))
+    (reply,) = ask(backend, survey(personas=1, questions=1, continuations=("1", "2")))
+    assert rows[0] >= reply.prompt_tokens > 20
+    assert rows[1:] == [2]  # after the prompt, and after a space
 
 
 def test_a_model_that_ignores_given_positions_is_caught_on_loading(tiny, oracle, monkeypatch):

@@ -90,19 +90,14 @@ class PackedAttention:
                 places[starts[member] : starts[member + 1]] = own.T[: len(segments[member].tokens)]
         self._places = self._tensor(places.ravel())
 
-    def __call__(
-        self,
-        cache: Cache,
-        query: Tensor,
-        key: Tensor,
-        value: Tensor,
-        *,
-        scale: float | None,
-        softcap: float | None,
-    ) -> Tensor:
-        """Store the new keys and values, then attend. Tensors are (tokens, heads, size)."""
+    def store(self, cache: Cache, key: Tensor, value: Tensor) -> None:
+        """Tensors here and in `attend` are (tokens, heads, size)."""
         for kept, new in zip(cache, (key, value), strict=True):
             kept[self._new_rows] = new[self._stored].flatten(0, 1).to(self._dtype)
+
+    def attend(
+        self, cache: Cache, query: Tensor, scale: float | None, softcap: float | None
+    ) -> Tensor:
         queries = query.flatten(0, 1).to(self._dtype)
         scale = scale or self._layer.key_size**-0.5
         results = []
@@ -112,7 +107,7 @@ class PackedAttention:
             keys, values = (_take(kept, key_rows) for kept in cache)
             results.append(_attend(own, keys, values, mask, scale, softcap).flatten(0, 2))
         result = torch.cat(results).index_select(0, self._places)
-        return result.view(*query.shape[:2], -1).to(value.dtype)
+        return result.view(*query.shape[:2], -1)
 
     def _block(self, segments: Sequence[Segment], starts: Sequence[int]) -> _Block:
         counts = np.array([[len(segment.tokens)] for segment in segments])
@@ -162,7 +157,7 @@ def _attend(
     if softcap is not None:
         scores = scores.div_(softcap).tanh_().mul_(softcap)
     scores.view(segments, -1, queries, key.shape[2])[..., -masked:].add_(mask)
-    return scores.softmax(-1) @ value
+    return torch.softmax(scores, -1, out=scores) @ value
 
 
 def _padded(keys: int) -> int:

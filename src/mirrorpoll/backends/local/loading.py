@@ -14,7 +14,7 @@ from transformers.utils.hub import cached_file
 
 from mirrorpoll.backends.local.chat import ChatFormat
 from mirrorpoll.backends.local.devices import is_out_of_memory
-from mirrorpoll.backends.local.projection import Float32Projection
+from mirrorpoll.backends.local.projection import prepare_projections
 from mirrorpoll.backends.spec import ModelSpec
 from mirrorpoll.survey import InputError, listing
 
@@ -63,8 +63,7 @@ def load_model(spec: ModelSpec, device: torch.device, dtype: torch.dtype) -> Any
                 "Choose a complete model that generates text.",
             )
         model.to(device).eval().requires_grad_(False)
-        if dtype != torch.float32:
-            model.set_output_embeddings(Float32Projection(model.get_output_embeddings()))
+        prepare_projections(model, dtype)
         return model
 
 

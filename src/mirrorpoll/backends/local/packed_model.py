@@ -1,14 +1,15 @@
 """A stock transformers model, run on packed tokens through the library's attention interface."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from inspect import signature
 from itertools import accumulate
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from transformers import AttentionInterface
 
 from mirrorpoll.backends.local.attention import Cache, Layer, PackedAttention, Segment
@@ -35,6 +36,25 @@ def _attention(
 AttentionInterface.register(_NAME, _attention)
 
 
+@contextmanager
+def _only_rows(module: nn.Module | None, rows: list[int], count: int) -> Iterator[None]:
+    """Have a module that treats tokens one by one compute only these rows. The rest are 0."""
+
+    def narrow(_: nn.Module, inputs: tuple[Tensor]) -> Tensor:
+        return inputs[0][:, rows]
+
+    def widen(_: nn.Module, __: object, output: Tensor) -> Tensor:
+        whole = output.new_zeros(1, count, output.shape[2])
+        whole[:, rows] = output
+        return whole
+
+    if module is None:
+        yield
+        return
+    with module.register_forward_pre_hook(narrow), module.register_forward_hook(widen):
+        yield
+
+
 class PackedModel:
     """Computes segments of many sequences in one pass, with no padding outside attention."""
 
@@ -44,6 +64,7 @@ class PackedModel:
         self.device: torch.device = model.device
         self._dtype: torch.dtype = model.get_input_embeddings().weight.dtype
         self._own_attention = model.config._attn_implementation
+        self._last_mlp: nn.Module | None = None
         self._layers = self._trace()
         self._caches: list[Cache] = []
 
@@ -97,24 +118,30 @@ class PackedModel:
 
     def logits(self, segments: Sequence[Segment], wanted: Sequence[int]) -> Tensor:
         """Compute and cache the segments. Returns the logits that follow the `wanted` ones."""
-        attention = {
-            layer: PackedAttention(segments, layer, self.device, self._dtype)
-            for layer in set(self._layers)
-        }
-        layers = zip(self._layers, self._caches, strict=True)
+        attention = {layer: self._layout(segments, layer) for layer in set(self._layers)}
+        layers = deque(zip(self._layers, self._caches, strict=True))
+        ends = [end - 1 for end in accumulate(len(segment.tokens) for segment in segments)]
+        tokens = [token for segment in segments for token in segment.tokens]
+        positions = [p for new, slots in segments for p in range(len(slots) - len(new), len(slots))]
+        # Once the last layer has its keys and values, only a segment's last token still matters.
+        prunes = 2 * len(ends) < len(tokens)
 
-        def attend(*states: Tensor, **options: Any) -> Tensor:
-            layer, cache = next(layers)
-            scale, softcap = options.get("scaling"), options.get("softcap")
-            return attention[layer](cache, *states, scale=scale, softcap=softcap)
+        def attend(query: Tensor, key: Tensor, value: Tensor, **options: Any) -> Tensor:
+            layer, cache = layers.popleft()
+            shaping = options.get("scaling"), options.get("softcap")
+            attention[layer].store(cache, key, value)
+            if layers or not prunes:
+                return attention[layer].attend(cache, query, *shaping).to(value.dtype)
+            last = self._layout([Segment(new[-1:], slots) for new, slots in segments], layer)
+            result = value.new_zeros(*query.shape[:2], value.shape[2])
+            result[ends] = last.attend(cache, query[ends], *shaping).to(value.dtype)
+            return result
 
-        ends = list(accumulate(len(segment.tokens) for segment in segments))
-        return self._forward(
-            attend,
-            [token for segment in segments for token in segment.tokens],
-            [p for tokens, slots in segments for p in range(len(slots) - len(tokens), len(slots))],
-            [ends[index] - 1 for index in wanted],
-        )
+        with _only_rows(self._last_mlp if prunes else None, ends, len(tokens)):
+            return self._forward(attend, tokens, positions, [ends[index] for index in wanted])
+
+    def _layout(self, segments: Sequence[Segment], layer: Layer) -> PackedAttention:
+        return PackedAttention(segments, layer, self.device, self._dtype)
 
     @torch.inference_mode()
     def _forward(
@@ -145,7 +172,7 @@ class PackedModel:
             _attend.reset(previous)
 
     def _trace(self) -> list[Layer]:
-        """Run two tokens to see what each layer asks of attention."""
+        """Run two tokens to see what each layer asks of attention, and what follows the last."""
         if not self._model.is_backend_compatible():
             raise UnsupportedModelError("its attention cannot be replaced")
         if not set(getattr(self._config, "layer_types", None) or ()) <= _LAYER_TYPES:
@@ -159,10 +186,20 @@ class PackedModel:
             for name, option in options.items():
                 if isinstance(option, Tensor) and name not in ("position_ids", "cache_position"):
                     raise UnsupportedModelError(f"its attention takes `{name}`")
+            self._last_mlp = None
             layers.append(Layer(query.shape[1], key.shape[1], key.shape[2], value.shape[2], window))
             return value.new_zeros(*query.shape[:2], value.shape[2])
 
-        self._forward(note, [0, 0], [0, 1], [1])
+        def note_mlp(module: nn.Module, inputs: Any, named: Any, output: Any) -> None:
+            shapes = [getattr(part, "shape", ())[:-1] for part in (*inputs, output)]
+            if not named and shapes == [(1, 2), (1, 2)]:
+                self._last_mlp = module
+
+        with ExitStack() as hooks:
+            for name, module in self._model.named_modules():
+                if name.endswith(".mlp"):
+                    hooks.enter_context(module.register_forward_hook(note_mlp, with_kwargs=True))
+            self._forward(note, [0, 0], [0, 1], [1])
         if not layers:
             raise UnsupportedModelError("its attention cannot be replaced")
         return layers

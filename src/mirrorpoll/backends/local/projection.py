@@ -1,32 +1,57 @@
-"""A model's last layer in float32. Logits in bfloat16 would move a share in steps of about 0.03."""
+"""Linear layers in the number format and memory layout that suit them."""
+
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 
-class Float32Projection(nn.Module):
-    def __init__(self, layer: nn.Linear) -> None:
+def prepare_projections(model: Any, dtype: torch.dtype) -> None:
+    if dtype == torch.float32:
+        return
+    # Logits in bfloat16 would move a share in steps of about 0.03.
+    model.set_output_embeddings(Projection(model.get_output_embeddings(), torch.float32, rows=64))
+    if dtype == torch.bfloat16 and _uses_onednn(model.device, dtype):
+        for parent in list(model.modules()):
+            for name, layer in list(parent.named_children()):
+                if type(layer) is nn.Linear and layer.weight.dtype == dtype:
+                    setattr(parent, name, Projection(layer, dtype, rows=512))
+
+
+class Projection(nn.Module):
+    """Stands in for an `nn.Linear` that mostly gets about `rows` rows at a time.
+
+    On a processor the default kernel rearranges the whole matrix on every call, which takes as
+    long as the product itself does for a batch of replies. oneDNN's can do that once.
+    """
+
+    def __init__(self, layer: nn.Linear, dtype: torch.dtype, rows: int) -> None:
         super().__init__()
-        self.weight = layer.weight.detach().float()
-        self.bias = None if layer.bias is None else layer.bias.detach().float()
-        # The default kernel rearranges the whole matrix on every call, which takes as long as the
-        # product itself does for a batch of replies. oneDNN's can do that once.
-        self._prepared = self.weight.is_cpu and _has_onednn()
-        if self._prepared:
-            self.weight = torch.ops.mkldnn._reorder_linear_weight(self.weight, 64)
+        self.out_features, self.in_features = layer.weight.shape
+        self.bias = None if layer.bias is None else layer.bias.detach().to(dtype)
+        self._matrix = layer.weight.detach().to(dtype)
+        if _uses_onednn(self._matrix.device, dtype):
+            self._matrix = torch.ops.mkldnn._reorder_linear_weight(self._matrix, rows)
+
+    @property
+    def weight(self) -> Tensor:
+        """For the few architectures that read a layer's matrix themselves."""
+        return self._matrix.to_dense()
 
     def forward(self, hidden: Tensor) -> Tensor:
-        hidden = hidden.float()
-        if not self._prepared:
-            return nn.functional.linear(hidden, self.weight, self.bias)
+        hidden = hidden.to(self._matrix.dtype)
+        if not self._matrix.is_mkldnn:
+            return nn.functional.linear(hidden, self._matrix, self.bias)
         if not hidden.numel():
-            return hidden.new_empty(*hidden.shape[:-1], self.weight.shape[0])
-        logits: Tensor = torch.ops.mkldnn._linear_pointwise(
-            hidden, self.weight, self.bias, "none", [], ""
+            return hidden.new_empty(*hidden.shape[:-1], self.out_features)
+        result: Tensor = torch.ops.mkldnn._linear_pointwise(
+            hidden, self._matrix, self.bias, "none", [], ""
         )
-        return logits
+        return result
 
 
-def _has_onednn() -> bool:
-    on_x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
-    return on_x86 and hasattr(torch.ops.mkldnn, "_linear_pointwise")
+def _uses_onednn(device: torch.device, dtype: torch.dtype) -> bool:
+    on_x86 = device.type == "cpu" and torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    if not (on_x86 and hasattr(torch.ops.mkldnn, "_linear_pointwise")):
+        return False
+    return dtype == torch.float32 or bool(torch.ops.mkldnn._is_mkldnn_bf16_supported())
