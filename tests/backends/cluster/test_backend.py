@@ -42,13 +42,16 @@ def test_concurrency_is_not_bound_by_the_workers_threads(cluster, serve):
 
 
 def test_the_workers_share_one_rate_limit(cluster, serve):
-    server = serve(echo_seed)
-    with opened(server, cluster.address, requests_per_minute=1200) as backend:
-        ask_many(backend, 4)  # both workers have now opened the model
-        start = time.monotonic()
-        ask_many(backend, 30)
-    # Each worker may start with one call in hand.
-    assert all(call.time - start >= (n - 1) * 0.05 for n, call in enumerate(server.calls[4:]))
+    def seconds_between_calls(key, dask_worker):
+        from mirrorpoll.backends.cluster.worker import _shelf
+
+        pacer = _shelf(dask_worker)._models[key].backend._pacer
+        return pacer._interval * pacer.sharers
+
+    with opened(serve(echo_seed), cluster.address, requests_per_minute=1200) as backend:
+        ask_many(backend, 8)
+        gaps = cluster.client.run(seconds_between_calls, backend._order.key)
+    assert list(gaps.values()) == [0.1, 0.1]
 
 
 def test_a_workers_error_reaches_the_driver_as_it_is(cluster, serve):
@@ -94,7 +97,6 @@ def test_a_cluster_without_workers_says_so(empty_cluster, serve, monkeypatch):
 )
 def test_losing_the_whole_cluster_ends_the_run(empty_cluster, serve, monkeypatch, loss, message):
     monkeypatch.setattr(driver, "NO_WORKER_SECONDS", 0.5)
-    monkeypatch.setattr(driver, "CONNECT_SECONDS", 2.0)
     empty_cluster.scale(1)
     server = serve(lambda call: (server.stopped.wait(), completion())[1])
     pool = ThreadPoolExecutor()

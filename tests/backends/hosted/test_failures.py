@@ -1,18 +1,18 @@
 import json
 import socket
-import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from email.utils import formatdate
-from itertools import pairwise
+from types import SimpleNamespace
 
+import openai
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from mirrorpoll.backends import ModelSpec, Stop, open_backend
-from mirrorpoll.backends.hosted import caller, connections
+from mirrorpoll.backends.hosted import caller, connections, faults, pacing
 from mirrorpoll.backends.hosted.completion import read_completion
 from mirrorpoll.backends.hosted.faults import read_fault, retry_after
 from mirrorpoll.survey import InputError, RunError
@@ -96,7 +96,7 @@ def test_a_server_that_was_never_there_is_bad_input():
 
 
 def test_a_server_that_hangs_ends_the_run(connect, monkeypatch):
-    monkeypatch.setattr(connections, "TIMEOUT", 0.2)
+    monkeypatch.setattr(connections, "TIMEOUT", openai.Timeout(60, read=0.2))
     server, backend = connect(lambda call: (server.stopped.wait(), completion())[1])
     with pytest.raises(RunError, match="does not answer them in time"):
         ask(backend)
@@ -209,43 +209,61 @@ def test_any_json_from_a_server_is_a_reply_or_a_fault(whole, choice):
 # Waits are checked from below only, so a slow machine cannot fail them.
 
 
-def test_delays_double(connect, monkeypatch):
-    monkeypatch.setattr(caller, "FIRST_DELAY", 0.04)
-    monkeypatch.setattr(caller, "LONGEST_DELAY", 1.0)
-    server, backend = connect(in_turn(*[error(503, "Busy")] * 4, completion()))
+@pytest.fixture
+def clock(monkeypatch):
+    """A clock for the pacer that moves only when a thread sleeps."""
+    clock = SimpleNamespace(now=0.0, sleeps=[], monotonic=lambda: clock.now)
+
+    def sleep(_, seconds):
+        clock.sleeps.append(seconds)
+        clock.now += seconds
+
+    monkeypatch.setattr(pacing, "time", clock)
+    monkeypatch.setattr(pacing.Pacer, "sleep", sleep)
+    return clock
+
+
+def test_delays_double_up_to_a_limit(connect, clock, monkeypatch):
+    monkeypatch.setattr(caller, "FIRST_DELAY", 1)
+    monkeypatch.setattr(caller, "LONGEST_DELAY", 8)
+    _, backend = connect(in_turn(*[error(503, "Busy")] * 6, completion()))
     ask(backend)
-    gaps = [after.time - before.time for before, after in pairwise(server.calls)]
-    assert all(gap >= least for gap, least in zip(gaps, [0.02, 0.04, 0.08, 0.16], strict=True))
+    for slept, most in zip(clock.sleeps, [1, 2, 4, 8, 8, 8], strict=True):
+        assert most / 2 <= slept <= most
 
 
-def test_retry_after_holds_back_every_thread(connect, monkeypatch):
-    server, backend = connect(in_turn(error(429, "Wait", {"Retry-After": "0.5"}), completion()))
-    told = threading.Event()
-    monkeypatch.setattr(caller.Pacer, "sleep", lambda _, seconds: (told.set(), time.sleep(seconds)))
-    with ThreadPoolExecutor() as pool:
-        first = pool.submit(ask, backend)
-        told.wait()
-        ask(backend)
-        first.result()
-    refused, *later = server.calls
-    assert [call.time - refused.time >= 0.5 for call in later] == [True, True]
+def test_retry_after_holds_back_other_calls_too(connect, clock, monkeypatch):
+    arrivals = []
+    script = in_turn(error(429, "Wait", {"Retry-After": "32"}), completion())
+    server, backend = connect(lambda call: (arrivals.append(clock.now), script(call))[1])
+    sleep = pacing.Pacer.sleep
+
+    def ask_during_the_first_delay(*_):
+        monkeypatch.setattr(pacing.Pacer, "sleep", sleep)
+        ask(backend, seed=2)
+
+    monkeypatch.setattr(pacing.Pacer, "sleep", ask_during_the_first_delay)
+    ask(backend, seed=1)
+    assert [call.body["seed"] for call in server.calls] == [1, 2, 1]
+    assert arrivals == [0, 32, 32]
 
 
-def test_retry_after_is_read_in_all_its_forms():
+def test_retry_after_is_read_in_all_its_forms(monkeypatch):
+    monkeypatch.setattr(faults, "time", SimpleNamespace(time=lambda: 1e9))
     assert retry_after({"retry-after": "3"}) == 3
     assert retry_after({"retry-after": "3", "retry-after-ms": "250"}) == 0.25
-    assert 50 < retry_after({"retry-after": formatdate(time.time() + 60, usegmt=True)}) <= 60
+    assert retry_after({"retry-after": formatdate(1e9 + 60, usegmt=True)}) == 60
     assert retry_after({"retry-after": "-1"}) == 0
     assert [retry_after({"retry-after": text}) for text in ("soon", "nan", "")] == [None] * 3
 
 
-def test_the_rate_limit_counts_every_thread_and_every_retry(connect):
+def test_the_rate_limit_counts_every_thread_and_every_retry(connect, clock, monkeypatch):
+    monkeypatch.setattr(caller.Caller, "_back_off", lambda *_: None)
     script = failing_a_fifth(lambda call: completion())
-    server, backend = connect(script, concurrency=8, requests_per_minute=3000)
-    start = time.monotonic()
+    server, backend = connect(script, concurrency=8, requests_per_minute=30)
     ask_many(backend, 30)
     assert len(server.calls) > 30
-    assert all(call.time - start >= call.number * 0.02 for call in server.calls)
+    assert clock.sleeps == [2] * (len(server.calls) - 1)
 
 
 @pytest.mark.parametrize("waiting_for", ["a reply", "retry-after", "its turn"])
