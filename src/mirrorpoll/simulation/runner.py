@@ -116,14 +116,18 @@ class Runner:
                 unstarted -= 1
                 self._advance(next(tasks))
             more_to_start = self._steps_this_round >= _STEPS_PER_ROUND
-            while self._ready and dispatcher.open_calls < self._most_calls and not budget.exhausted:
-                dispatcher.submit([(call, call.steps[0].request) for call in self._next_batch()])
+            self._send_ready()
             waits = dispatcher.open_calls and not more_to_start
             self._store_arrivals(_POLL_SECONDS if waits else 0)
             try:
                 self._after_round()
             except BaseException as error:  # a caller may stop a run from its progress callback
                 dispatcher.fail(error)
+
+    def _send_ready(self) -> None:
+        dispatcher, budget = self._dispatcher, self._channel.budget
+        while self._ready and dispatcher.open_calls < self._most_calls and not budget.exhausted:
+            dispatcher.submit([(call, call.steps[0].request) for call in self._next_batch()])
 
     def _wind_down(self) -> None:
         self._dispatcher.stop()
@@ -179,15 +183,19 @@ class Runner:
             for step in call.steps:
                 step.task.take(step, reply, reply_id)
                 self._advance(step.task)
+            if self._batch_size == 1:  # a conversation's connection is idle until its next turn
+                self._send_ready()
         self._ledger.commit()
 
 
 def _conversations_per_call(info: BackendInfo, tokens: int) -> int:
     """As many as the backend can keep cached from one turn to the next."""
-    if not (cache := info.details.get("cache_tokens")):
-        return _CONVERSATIONS_PER_CALL
-    longest = min(tokens, info.details.get("context_tokens") or tokens)
-    return max(1, min(_CONVERSATIONS_PER_CALL, int(cache // longest)))
+    each_worker: float = _CONVERSATIONS_PER_CALL
+    if cache := info.details.get("cache_tokens"):
+        longest = min(tokens, info.details.get("context_tokens") or tokens)
+        # The calls in flight share a worker's cache.
+        each_worker = min(each_worker, int(cache // longest) / max(1, info.concurrency))
+    return max(1, int(each_worker * info.details.get("workers", 1)))
 
 
 def _digest(sharing_key: str, step: Step) -> bytes:

@@ -1,5 +1,6 @@
 """HTTP calls through the official SDK."""
 
+import json
 import socket
 import threading
 from collections.abc import Iterator, Mapping
@@ -55,11 +56,12 @@ class Connections:
 
     def post(self, body: Mapping[str, Any]) -> Completion:
         scrub = self._endpoint.scrub
+        # The SDK would walk every message in Python, which limits the rate of long conversations.
+        content = json.dumps(body).encode()
         try:
             with self._client() as client:
-                # `chat.completions.create` would walk every message against its type hints.
                 reply = client.post(
-                    self._url, body=body, cast_to=httpx2.Response, options=self._options
+                    self._url, content=content, cast_to=httpx2.Response, options=self._options
                 )
         except openai.APIStatusError as error:
             reply = error.response
