@@ -7,7 +7,6 @@ import lzma
 import zipfile
 import zlib
 from collections.abc import Callable
-from math import inf
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -17,12 +16,13 @@ from charset_normalizer import from_bytes
 from mirrorpoll.formats import limits
 from mirrorpoll.survey import InputError, listing
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SIGNATURES = {
-    b"PK\x03\x04": "an Excel workbook (.xlsx) or a .zip archive",
+    b"PK\x03\x04": "an Excel workbook (.xlsx) or an archive like it (.xlsm, .xlsb, .ods, .zip)",
     b"\xd0\xcf\x11\xe0": "an Excel workbook (.xls)",
     b"PAR1\x15": "a Parquet file (.parquet)",
     b"$FL2": "an SPSS file (.sav)",
-    b"$FL3": "an SPSS file (.sav)",
+    b"$FL3": "an SPSS file (.zsav)",
     b"<stata_dta>": "a Stata file (.dta)",
     b"\x1f\x8b": "a compressed file (.gz)",
     b"BZh9": "a compressed file (.bz2)",
@@ -52,11 +52,11 @@ def _is_binary(text: str) -> bool:
 
 
 def _detected(data: bytes) -> str | None:
-    # The library's scores for garbled text misjudge tables and mixed scripts, so they are unused.
-    matches = from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=inf, preemptive_behaviour=False
-    )
-    match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
+    # The library's scores for garbled text misjudge tables and mixed scripts. With empty chunks
+    # it has nothing to score, and takes the first encoding in which all the bytes are valid.
+    match = from_bytes(
+        data, steps=1, chunk_size=0, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    ).best()
     return None if match is None else str(match)
 
 
