@@ -33,15 +33,15 @@ def plain_columns(
         end -= 1
     if end <= start:
         return None
-    last_row = ("\n" + delimiter.join([_END] * width)).encode()
     # The first columns and the last help to tell empty rows and footers from data.
     wanted = sorted({*places, 0, min(1, width - 1), width - 1})
+    limits.check_size(str(path), data.count(b"\n", start, end) + 1, len(wanted))
+    last_row = ("\n" + delimiter.join([_END] * width)).encode()
     try:
-        parsed = _parse(
-            b"".join([memoryview(data)[start:end], last_row]), delimiter, width, wanted, path
-        )
+        parsed = _parse([memoryview(data)[start:end], last_row], delimiter, width, wanted)
     except pa.ArrowInvalid:
         return None
+    limits.check_size(str(path), len(parsed) - 1, len(wanted))  # lines may end in CR alone
     columns = dict(zip(wanted, map(_numbered, parsed.columns), strict=True))
     if any(texts[codes[-1]] != _END for codes, texts in columns.values()):
         return None
@@ -60,14 +60,17 @@ def _end_of_rows(data: bytes, delimiter: str, rows: int) -> int:
     return sum(len(line.encode()) for line in islice(lines(), reader.line_num))
 
 
-def _parse(body: bytes, delimiter: str, width: int, wanted: list[int], path: Path) -> Any:
+def _parse(
+    parts: Sequence[bytes | memoryview], delimiter: str, width: int, wanted: list[int]
+) -> Any:
+    # Arrow's threads must not be left holding Python's memory when the interpreter ends.
+    body = pa.allocate_buffer(sum(map(len, parts)))
+    pa.FixedSizeBufferWriter(body).writelines(parts)
     names = [str(place) for place in wanted]
-    reader = arrow_csv.open_csv(
+    return arrow_csv.read_csv(
         pa.BufferReader(body),
         arrow_csv.ReadOptions(
-            column_names=[str(place) for place in range(width)],
-            block_size=_BLOCK_BYTES,
-            use_threads=False,
+            column_names=[str(place) for place in range(width)], block_size=_BLOCK_BYTES
         ),
         arrow_csv.ParseOptions(
             delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False
@@ -78,12 +81,6 @@ def _parse(body: bytes, delimiter: str, width: int, wanted: list[int], path: Pat
             check_utf8=False,
         ),
     )
-    batches, rows = [], -1
-    for batch in reader:
-        rows += len(batch)
-        limits.check_size(str(path), rows, len(wanted))
-        batches.append(batch)
-    return pa.Table.from_batches(batches, reader.schema)
 
 
 def _numbered(column: Any) -> Column:
@@ -102,7 +99,7 @@ def _all_ordinary(columns: dict[int, Column], layout: Layout) -> bool:
         # Arrow takes a quote after a space for text.
         if any(text[:1] == " " and text.lstrip(" ")[:1] == '"' for text in texts):
             return False
-        if place or len(layout.names) == 1:
+        if (place or len(layout.names) == 1) and not filled.all():
             filled |= np.array([bool(text.strip()) for text in texts], dtype=bool)[codes]
         if place < len(layout.header_row) and like_header.any():
             name = layout.header_row[place]

@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 from mirrorpoll.formats import limits
 from mirrorpoll.survey import InputError, suggestion
 
+_FIRST_ROWS = 2_000  # enough to meet every answer to most questions
+
 
 def name_key(name: str) -> str:
     """What spellings of one column name share. Unlike codes, `1.1` and `1.10` stay apart."""
@@ -66,9 +68,9 @@ class Table(Header):
         """A column's distinct texts, and each row's index into them."""
         values = self.frame[column].cat
         texts, codes = values.categories.tolist(), values.codes.to_numpy()
-        used = np.bincount(codes, minlength=len(texts)) > 0
-        if used.all():
+        if np.bincount(codes[:_FIRST_ROWS], minlength=len(texts)).all():
             return texts, codes
+        used = np.bincount(codes, minlength=len(texts)) > 0
         kept = [text for text, is_used in zip(texts, used, strict=True) if is_used]
         return kept, (np.cumsum(used) - 1)[codes]
 
@@ -112,4 +114,6 @@ def text_column(codes: NDArray[Any], texts: Sequence[str]) -> pd.Categorical:
     """The column whose rows index into `texts`, which may repeat and have stray spaces."""
     stripped = np.array([text.strip() for text in texts], dtype=object)
     merged, distinct = pd.factorize(stripped)
-    return pd.Categorical.from_codes(merged[codes], pd.Index(distinct, dtype=object))
+    if len(distinct) < len(texts):
+        codes = merged.take(codes)
+    return pd.Categorical.from_codes(codes, pd.Index(distinct, dtype=object), validate=False)
