@@ -12,6 +12,7 @@ from mirrorpoll.formats.answers.items import Item
 from mirrorpoll.formats.answers.spellings import (
     MAYBE_NULLS,
     NULLS,
+    is_number,
     is_tag,
     says_no_answer,
     says_not_asked,
@@ -22,12 +23,15 @@ from mirrorpoll.formats.tables import Table
 from mirrorpoll.survey import Questionnaire, Trait, match_key
 
 _NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|\.\d+)([eE][-+]\d\d?)?", re.ASCII)
+_PLAIN = re.compile(r"\d{1,15}(\.\d+)?", re.ASCII)
 _MOST_LABELLED = 2_000  # distinct values; beyond that a column is an identifier or a measurement
 
 
 def read_attribute(item: Item) -> tuple[Any, Trait]:
     """A column as numbers or as text, NA where it is blank or declared missing, and its trait."""
     few = len(item.texts) <= _MOST_LABELLED
+    if not few and not item.declared and all(map(_PLAIN.fullmatch, item.texts)):
+        return _numbers(item.texts).take(item.codes), Trait(item.wording, item.labels)
     values = [
         None
         if text.lower() in NULLS
@@ -37,11 +41,18 @@ def read_attribute(item: Item) -> tuple[Any, Trait]:
         for text in item.texts
     ]
     labels = {c: label for c, label in item.labels.items() if item.declared_state(c) is None}
-    if few and not labels and all(text is None or split_label(text) for text in values):
-        pairs = [split_label(text) if text else None for text in values]
-        labels = dict(sorted(filter(None, pairs), key=lambda pair: float(pair[0])))
-        values = [pair[0] if pair else None for pair in pairs]
+    if few and not labels and (pairs := _coded_labels(values)):
+        labels = dict(sorted(pairs.values(), key=lambda pair: float(pair[0])))
+        values = [pairs[text][0] if text in pairs else text for text in values]
     return _typed(values, item.table).take(item.codes), Trait(item.wording, labels)
+
+
+def _coded_labels(values: list[str | None]) -> dict[str | None, tuple[str, str]]:
+    """The parts of cells like `1: Male`, if all others are bare codes and no code is used twice."""
+    worded = [t for t in values if t and not is_number(t) and t.lower() not in MAYBE_NULLS]
+    pairs: dict[str | None, tuple[str, str]] = {t: p for t in worded if (p := split_label(t))}
+    spellings = {(code, match_key(label)) for code, label in pairs.values()}
+    return pairs if len(pairs) == len(worded) and len(dict(spellings)) == len(spellings) else {}
 
 
 def _typed(values: list[str | None], table: Table) -> Any:
@@ -53,13 +64,18 @@ def _typed(values: list[str | None], table: Table) -> Any:
     if table.delimiter != ";" and any("," in with_point(text) for text in filled):
         return pd.Categorical(np.array(values, dtype=object))  # 1,234 could be either
     spelled = [text and text.replace(",", ".").replace("−", "-") for text in given]
-    numbers = np.array([text or "nan" for text in spelled], dtype=np.float64)
-    largest = np.nanmax(np.abs(numbers))
-    if largest >= 2**53:  # long identifiers would lose digits
-        return pd.Categorical(np.array(values, dtype=object))
+    if any(abs(float(text)) >= 2**53 for text in spelled if text):
+        return pd.Categorical(np.array(values, dtype=object))  # long identifiers would lose digits
+    return _numbers([text or "nan" for text in spelled])
+
+
+def _numbers(texts: list[str]) -> Any:
+    numbers = np.array(texts, dtype=np.float64)
     if np.nansum(numbers % 1):
         return numbers
-    return pd.Series(numbers).astype("Int32" if largest < 2**15 else "Int64").array
+    blank, small = np.isnan(numbers), np.nanmax(np.abs(numbers)) < 2**15
+    whole: Any = np.where(blank, 0, numbers).astype(np.int32 if small else np.int64)
+    return pd.arrays.IntegerArray(whole, blank)
 
 
 def with_traits(questionnaire: Questionnaire, own: Mapping[str, Trait]) -> Questionnaire:

@@ -12,7 +12,7 @@ from mirrorpoll.formats.answers.matching import Rules, keys, read_cells
 from mirrorpoll.formats.answers.screening import reason_by_name
 from mirrorpoll.formats.answers.shape import ROLES, Shape
 from mirrorpoll.formats.answers.side import MODEL, SIMULATOR, Side
-from mirrorpoll.formats.answers.spellings import suspicious_codes
+from mirrorpoll.formats.answers.spellings import MAYBE_NULLS, suspicious_codes
 from mirrorpoll.formats.answers.ticks import box_of, is_box, split_box
 from mirrorpoll.formats.answers.wide import Wide
 from mirrorpoll.formats.tables import Table
@@ -34,6 +34,9 @@ SHAPES_HINT = (
     "A long table needs the columns respondent, question and answer, and a table of counts "
     "question, option and count or share."
 )
+# Other names for the roles, which show that a table has another shape than it seems to
+_AMOUNTS = ("count", "n", "freq", "frequency", "share", "percent", "percentage", "pct", "%")
+_ANSWERS = ("response", "value", "choice")
 
 
 def shape_of(side: Side) -> Shape:
@@ -43,14 +46,31 @@ def shape_of(side: Side) -> Shape:
     if {"question", "option"} <= roles and roles & {"count", "share", "n"}:
         return Counted(side)
     if {"question", "answer"} <= roles:
-        return Long(side)
-    if "question" in roles and ("question" in side.mapped or roles & {"respondent", "option"}):
+        long = Long(side)
+        if long.identifier is None and (amount := _first_of(side, _AMOUNTS)):
+            role = "count" if _AMOUNTS.index(amount) < _AMOUNTS.index("share") else "share"
+            flag = side.flag("column")
+            raise InputError(
+                f"{side.file.source} has a column {amount!r} and no respondents, so it looks like "
+                f"a table of counts. Name its columns option and {role}, or add "
+                f"{flag} option={long.answer}"
+                f"{f' {flag} {role}={amount}' * (amount != role)}. If each row is one person's "
+                f"answer, add {flag} respondent=COLUMN."
+            )
+        return long
+    if "question" in roles and (
+        "question" in side.mapped or roles & {"respondent", "option"} or _first_of(side, _ANSWERS)
+    ):
         raise InputError(
             f"{side.file.source} names a question in each row, but not what was answered. "
             f"{SHAPES_HINT} Map other names with {side.flag('column')}, as in answer=COLUMN. "
             f"Its columns are {listing(side.file.names)}."
         )
     return Wide(side)
+
+
+def _first_of(side: Side, names: Sequence[str]) -> str | None:
+    return next((name for name in names if side.column(name)), None)
 
 
 def find_items(shape: Shape, questionnaire: Questionnaire) -> dict[str, Item]:
@@ -183,6 +203,12 @@ def _with_named_attributes(responses: Responses, side: Side, declared: Questionn
             values = {as_code(value) for value in attributes[column].dropna().unique()}
             for code in suspicious_codes([v for v in values if match_key(v) not in known]):
                 side.remarks.suspect(code, column)
+            if blanks := [v for v in values if v.lower() in MAYBE_NULLS - known]:
+                side.remarks.warn(
+                    f"{min(blanks)} counts as a value of {{}}. If it is a blank, use --missing "
+                    f"{min(blanks)}.",
+                    column,
+                )
     if "weight" not in side.design_columns and not side.simulated:
         for name in side.names:
             if reason_by_name(name, "") == "weights" and name_key(name) not in questions:

@@ -40,7 +40,7 @@ def guess_questionnaire(
         if question is None:
             remarks.note("Left out as empty: {}.", name)
         elif drop_constants and len(question.options) < 2 and not forced and items[0].rows is None:
-            remarks.note("Left out as the same in every row: {}.", name)
+            remarks.note("Left out as the same in every row that has an answer: {}.", name)
         else:
             questions.append(question)
             remarks.add(own)
@@ -56,10 +56,15 @@ def guess_questionnaire(
 def drop_shared_columns(humans: Shape, theirs: Items, simulated: Shape, items: Items) -> None:
     """In a table with both sides on one row, an unmapped column is only the people's own answer."""
     first, second = humans.side, simulated.side
-    if not (isinstance(simulated, Wide) and first.same_rows_as(second)):
+    if not (items and isinstance(simulated, Wide) and first.same_rows_as(second)):
         return
     shared = [n for n, item in items.items() if n in theirs and item.column == theirs[n].column]
-    if len(shared) < len(items):  # a table compared with itself is left alone
+    if len(shared) == len(items):
+        second.remarks.warn(
+            "both sides are read from the same cells, so their agreement means nothing. Tell "
+            "them apart with --where and --simulated-where, or --simulated-column NAME=COLUMN."
+        )
+    else:
         for name in shared:
             del items[name]
         if shared:

@@ -44,6 +44,12 @@ class _Matcher:
         self.by_label: dict[str, list[int]] = {}
         for place, choice in enumerate(question.choices):
             self.by_label.setdefault(match_key(choice.label), []).append(place)
+        # Without a clear mark, as in `1 Agree`, only both parts together name a choice.
+        self.by_both = {
+            match_key(f"{choice.code}{mark}{choice.label}"): place
+            for place, choice in enumerate(question.choices)
+            for mark in " -"
+        }
         recode = {} if rules.simulated else question.recode
         self.recode = {match_key(old): match_key(new) for old, new in recode.items()}
         self.own_missing = keys(question.missing)
@@ -59,6 +65,8 @@ class _Matcher:
                 readings[place] = reading
             elif (state := self._no_choice(text)) is not None:
                 lookup[place] = state
+            elif not self.recode and (choice := self.by_both.get(match_key(text))) is not None:
+                readings[place] = (choice, choice)
             else:
                 raise self._unknown(place)
         for place, choice in self._resolved(readings).items():

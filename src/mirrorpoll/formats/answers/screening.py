@@ -14,6 +14,7 @@ RESPONDENT_NAMES = (
     *("respondent", "respondentid", "respid", "responseid", "participantid", "participant"),
     *("personaid", "twinid", "subjectid", "caseid", "qkey", "id", "idno", "uuid"),
 )
+_PERSONAL = ("name", "firstname", "lastname", "fullname", "email", "emailaddress", "ipaddress")
 _IDENTIFIER = re.compile(
     r"(?i:(.*[ _.-])?id|id_|unnamed: [\d.]+|index|row|__index_level_\d+__)|\w*[a-z]I[dD]"
 )
@@ -44,7 +45,7 @@ def squeezed(name: str) -> str:
 def reason_by_name(name: str, platform: str) -> str | None:
     """Why a column's name shows that it is no question."""
     key = name_key(name)
-    if squeezed(name) in RESPONDENT_NAMES or (
+    if squeezed(name) in {*RESPONDENT_NAMES, *_PERSONAL} or (
         _IDENTIFIER.fullmatch(name) and not _NOT_AN_IDENTIFIER.fullmatch(key)
     ):
         return "identifiers"

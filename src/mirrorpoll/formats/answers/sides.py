@@ -9,7 +9,8 @@ from mirrorpoll.formats.answers.reading import check_attributes, missing_codes, 
 from mirrorpoll.formats.answers.shape import Shape
 from mirrorpoll.formats.answers.side import SIMULATOR, Side, Source, open_side
 from mirrorpoll.formats.tables.table import name_key
-from mirrorpoll.survey import InputError, Question, Questionnaire, Responses
+from mirrorpoll.survey import InputError, Question, Questionnaire, Responses, listing
+from mirrorpoll.survey.groups import CROSS
 
 
 def read_sides(
@@ -54,7 +55,20 @@ def read_sides(
         people = read[first]
         check_attributes(first, people)
     assert people is not None
+    if not simulated:
+        people = _warned_of_asked(people, by)
     return people, {n: read[s] if isinstance(s, Shape) else s for n, s in simulators.items()}
+
+
+def _warned_of_asked(people: Responses, by: Sequence[str]) -> Responses:
+    grouping = {name_key(part) for name in by for part in (name, *name.split(CROSS))}
+    if not (asked := [name for name in people.questionnaire.ids if name_key(name) in grouping]):
+        return people
+    warning = (
+        f"The groups are formed from {listing(asked)}, which the questionnaire also asks. They "
+        "differ there by definition: list it under `traits`, as `mirrorpoll init` does."
+    )
+    return replace(people, warnings=(*people.warnings, warning))
 
 
 def _read_together(

@@ -117,7 +117,8 @@ class Wide(Shape):
         if not side.simulated:
             side.remarks.warn(
                 f"{found} Each row counts as another person. {telling.cure} "
-                f"If they are one person's repeated answers, add --psu {identifier}."
+                f"If they are one person's repeated answers, add --psu {identifier}. If each row "
+                "is one answer, add --column question=COLUMN --column answer=COLUMN."
             )
         elif telling.names_kinds and telling.column not in map(side.column, side.attributes or ()):
             raise InputError(

@@ -49,7 +49,7 @@ def read_question_sheet(rows: list[Row], path: Path) -> Questionnaire:
     columns = _columns(headers)
     if "id" not in columns:
         raise InputError(f"{path} has no column `id`. Add one, naming each question's column.")
-    questions, places, open_rows, comma_lists = [], [], [], []
+    questions, places, open_rows, comma_lists, numbered = [], [], [], [], []
     for row in rows:
         cells = {key: row.cells[header] for key, header in columns.items() if row.cells[header]}
         with located(row.place):
@@ -63,6 +63,8 @@ def read_question_sheet(rows: list[Row], path: Path) -> Questionnaire:
         places.append(row.place)
         if _split_at_commas(cells.get("options", ""), entry["options"]):
             comma_lists.append(valid.id)
+        if _seem_to_hold_codes(entry["options"]):
+            numbered.append(valid.id)
     if not questions:
         raise InputError(f"{path}: no row has options. List them like `1=Agree; 2=Disagree`.")
     with located(str(path)):
@@ -77,6 +79,11 @@ def read_question_sheet(rows: list[Row], path: Path) -> Questionnaire:
         warnings.append(
             f"The options of {listing(comma_lists)} were split at each comma. "
             "If a label holds a comma, separate the options with `;` or `|`."
+        )
+    if numbered:
+        warnings.append(
+            f"The options of {listing(numbered)} begin with numbers, which were taken as part of "
+            "the labels, so their codes are 1, 2, ... If they are codes, write `0=No; 1=Yes`."
         )
     left_out = {"rows without options": open_rows, "columns that are not read": unread}
     notes = tuple(f"Left out ({why}): {listing(it)}." for why, it in left_out.items() if it)
@@ -105,6 +112,12 @@ def _is_read(header: str, columns: dict[str, str]) -> bool:
 
 def _split_at_commas(cell: str, options: list[Any]) -> bool:
     return isinstance(options[0], str) and "," in cell and not re.search(r"[;|\n]", cell)
+
+
+def _seem_to_hold_codes(options: list[Any]) -> bool:
+    """`0 No; 1 Yes` cannot be told from `0 days; 1 day`."""
+    starts = [re.match(r"(-?[0-9]+)[ -][^\W\d]", str(option)) for option in options]
+    return all(starts) and any(m and m[1] != str(code) for code, m in enumerate(starts, start=1))
 
 
 def _entry(cells: dict[str, str], row: Row) -> dict[str, Any]:

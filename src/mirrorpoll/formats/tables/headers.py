@@ -3,7 +3,9 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import dropwhile
 from statistics import median_high
+from string import ascii_lowercase
 
 from mirrorpoll.formats.tables.table import column_names, name_key
 from mirrorpoll.survey import InputError, as_number
@@ -21,6 +23,11 @@ _QUALTRICS_OPENERS = {
     ("v1", "responseid"),
 }
 _TOTALS = {"total", "totals", "grand total", "sum", "gesamt", "summe", "celkem"}
+# Words that stand among numbers, and so show no header
+_BLANK_WORDS = {"na", "n/a", "#n/a", "nan", "null", "none", "missing", "refused", "dk", "-", "."}
+_BLANK_WORDS |= {"unknown", "declined", "skipped", "unsure", "other", "never"}
+_BLANK_WORDS |= {f".{letter}" for letter in ascii_lowercase}
+_JOINED_NAMES = re.compile(r"\S([,;\t|])\S")
 _SURVEYMONKEY_IDS = {"respondentid", "respondent id", "respondent_id"}
 _SURVEYMONKEY_PLAIN = {"", "response", "open-ended response"}
 
@@ -70,6 +77,8 @@ def find_layout(head: Sequence[Row], source: str) -> Layout:
         [cell.strip() for cell in head[p][:width]] + [""] * (width - len(head[p])) for p in places
     ]
 
+    _check_split([head[place] for place in places], source)
+
     cells, wording, header_rows, platform = rows[0], [""] * width, 1, ""
     if _is_surveymonkey(rows):
         cells = wording = _surveymonkey_names(rows[0], rows[1])
@@ -93,6 +102,16 @@ def find_layout(head: Sequence[Row], source: str) -> Layout:
     return Layout(names, head[places[0]], used, worded, platform, tuple(notes))
 
 
+def _check_split(rows: Sequence[Row], source: str) -> None:
+    """Refuse a CSV that a spreadsheet opened with the wrong separator and saved again."""
+    joined = _JOINED_NAMES.search(rows[0][0])
+    if joined and len(rows) > 1 and all(filled(r) == 1 and joined[1] in r[0] for r in rows):
+        raise InputError(
+            f"{source}: each row is a single cell, such as {rows[0][0][:60]!r}. Use the file as it "
+            f"was before a spreadsheet saved it, or split the column at {joined[1]!r}."
+        )
+
+
 def _keys(row: Row) -> list[str]:
     return [name_key(cell) for cell in row]
 
@@ -103,27 +122,42 @@ def _is_title(head: Sequence[Row], place: int) -> bool:
         return False
     if extent(row) == 1 and filled(below[0]) > 1:
         return True
-    if _groups_columns(row, below):
-        return True
-    usual = median_high(map(extent, below))
     set_apart = not extent(head[place + 1])
+    double_spaced = not any(map(extent, head[place + 1 :: 2]))
+    if _stands_above_names(row, below, set_apart and not double_spaced):
+        return True
+    if filled(row) > 1 and not set_apart and as_number(below[0][0]) is not None:
+        return False  # a header that lacks a name, such as R's for its row numbers
+    usual = median_high(map(extent, below))
     # A header may leave its last columns unnamed, but it is as long as the rows below.
     few = filled(row) <= max(2 if len(row) < usual else 1, usual // 2)
     return extent(row) < usual and (set_apart or few)
 
 
-def _groups_columns(row: Row, below: Sequence[Row]) -> bool:
-    """Whether a row has merged headings, with gaps, above the real names."""
-    names, *data = below
-    gaps = sum(not cell.strip() for cell in row[1 : extent(names)])
-    if not (gaps and data) or filled(names) < extent(names) or filled(row) >= filled(names):
+def _stands_above_names(row: Row, below: Sequence[Row], set_apart: bool) -> bool:
+    """Whether a row has merged headings, or a title that its commas cut up, above the names."""
+    names, *data = list(dropwhile(lambda later: extent(later) == 1, below)) or below
+    names = [name.strip() for name in names[: extent(names)]]
+    if not data or not all(names) or len(set(names)) < len(names):
         return False
-    if any(as_number(name) is not None for name in names) or len(set(names)) < extent(names):
+    if any(as_number(name) is not None or name.endswith("?") for name in names):
         return False
     # Names stand above numbers, where an answer in words would have more words below it.
-    columns = zip(*data, strict=False)
-    numeric = any(all(as_number(cell) is not None for cell in column) for column in columns)
-    return numeric and not any(name.endswith("?") for name in names)
+    above_numbers = [
+        name
+        for name, *cells in zip(names, *data, strict=False)
+        if any(cells)
+        and all(as_number(cell) is not None for cell in cells if cell)
+        and name_key(name) not in _BLANK_WORDS
+    ]
+    gaps = not all(cell.strip() for cell in row[1 : len(names)])
+    if (gaps and filled(row) < len(names)) or (set_apart and not any(map(_is_phrase, names))):
+        return bool(above_numbers)
+    return len(above_numbers) > 1 and any(map(_is_phrase, row)) and not any(map(_is_phrase, names))
+
+
+def _is_phrase(cell: str) -> bool:
+    return len(cell.split()) > 1 or as_number(cell) is not None
 
 
 def _is_surveymonkey(rows: Sequence[Row]) -> bool:
