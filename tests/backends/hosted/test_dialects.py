@@ -202,3 +202,10 @@ def test_trimming_asking_again_and_other_conversations_are_not_flagged(connect):
 def test_one_long_prompt_that_was_cut_is_flagged(connect, limit, flagged):
     reply = ask(connect(counting_words(limit))[1], [Message("user", "history " * 3000)])
     assert ("truncate" in reply.warning) is flagged
+
+
+@pytest.mark.parametrize("name", ["max_tokens", "max_completion_tokens"])
+def test_a_token_limit_from_extra_body_is_the_one_recorded(connect, name):
+    server, backend = connect(in_turn(completion()), extra_body={name: 900})
+    assert ask(backend, max_tokens=5).used["max_tokens"] == 900
+    assert server.calls[0].body[name] == 900

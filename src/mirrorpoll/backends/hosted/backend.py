@@ -35,6 +35,7 @@ class _Account:
 
     started: float = field(default_factory=time.monotonic)
     tokens: Tokens = field(default_factory=Tokens)
+    limit: int = 0  # the last call's `max_tokens`
     used: dict[str, Any] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
 
@@ -92,7 +93,7 @@ class HostedBackend:
         completion = self._complete(request, account)
         if completion.fault:
             return self._no_reply(completion.fault, account)
-        if self._filled_context(request, completion):
+        if self._filled_context(request, completion, account.limit):
             return Reply(stop=Stop.CONTEXT_FULL, detail="the context filled during the reply")
         return Reply(
             text=completion.text,
@@ -101,11 +102,10 @@ class HostedBackend:
             detail=completion.finish_reason,
         )
 
-    def _filled_context(self, request: Request, completion: Completion) -> bool:
+    def _filled_context(self, request: Request, completion: Completion, limit: int) -> bool:
         """llama.cpp takes a prompt that leaves no room, and ends the reply early as `length`."""
         if not self._dialect.llama_cpp or completion.stop is not Stop.LENGTH:
             return False
-        limit = self._dialect.body(request).get("max_tokens", 0)
         can_be_trimmed = any(message.role == "assistant" for message in request.messages)
         return can_be_trimmed and (completion.tokens or Tokens()).completion < limit
 
@@ -170,6 +170,7 @@ class HostedBackend:
         while True:
             dialect = self._dialect
             body = dialect.body(request)
+            account.limit = body.get("max_tokens") or 0
             completion, wasted = self._caller.call(body)
             account.tokens = account.tokens.plus(wasted).plus(completion.tokens or Tokens())
             better = dialect.after(request, completion)

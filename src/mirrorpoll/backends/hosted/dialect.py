@@ -111,7 +111,9 @@ class Dialect:
     def used(self, request: Request) -> dict[str, Any]:
         """Where the call differed from the request. None is a setting that was not sent."""
         used: dict[str, Any] = dict.fromkeys(sorted(self.rejected - set(_LIMITS)))
-        if self.rejected >= set(_LIMITS):
+        if self._limit_is_fixed:
+            used["max_tokens"] = next(self.extra_body[n] for n in _LIMITS if n in self.extra_body)
+        elif self.rejected >= set(_LIMITS):
             used["max_tokens"] = None
         elif self.rejected & set(_LIMITS):
             used["max_tokens_sent_as"] = self.limit_name
