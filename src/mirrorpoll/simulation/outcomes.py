@@ -12,8 +12,10 @@ from mirrorpoll.simulation.wording import Item, Order
 from mirrorpoll.survey import Status
 
 # A marked answer with something after it, so that the cut did not fall inside it
-_MARKED_ANSWER = re.compile(r"(?:answer|antwort|odpověď)\W{0,3}:[\s*]*\S[^\n]*\n", re.IGNORECASE)
-_LINE_LABEL = re.compile(r"^\W*(\w+)", re.MULTILINE)
+_MARKED_ANSWER = re.compile(
+    r"(?:answer|antwort|odpověď)\W{0,3}:[\s*]*\S[^\n]{0,1000}\n", re.IGNORECASE
+)
+_LINE_LABEL = re.compile(r"^[^\w\n]*(\w+)", re.MULTILINE)
 _OPENING = re.compile(r"\s*(.*?)(?:\n|[.!?]\s|$)")
 
 

@@ -9,10 +9,13 @@ from mirrorpoll.simulation.replies.mentions import Menu
 TOLERANCE = 0.03  # a total this near the whole is rounding; any other is an error
 
 _AMOUNT = r"(\d+(?:[.,]\d+)?|\.\d+) ?(%|percent|prozent|procent)?"
-_ENTRY_BREAK = re.compile(r"[\n{};]|(?<=[\d%\")]),(?!\d)")
+_ENTRY_BREAK = re.compile(r"[\n{};]|(?<=[\d%\")]),(?!\d)|(?<=%) (?=\w{1,2}[:)] )")
+_LEAD = re.compile(r"[| •-]*(?:(?:option|možnost) )|[| ]*", re.I)
+_AMOUNT_FIRST = re.compile(r"(?:[-•] )?(\d+(?:[.,]\d+)?) ?%[ :-]+(?=[^\W\d])")
+_PERCENT = re.compile("%|percent|prozent|procent", re.I)
 _STATED = re.compile(
     rf"[\"')\].]*[ :=|(\"-]+(?:about |around |approximately |etwa |asi |~)?{_AMOUNT}"
-    r"(?!\d|[.,]\d| ?(?:-|to|bis|až) ?\d)",
+    r"(?!\d|[.,/]\d| ?(?:-|to|bis|až) ?\d)",
     re.I,
 )
 
@@ -25,11 +28,9 @@ def read_distribution(reply: str, options: Mapping[str, str]) -> tuple[float, ..
     text, menu = spoken_part(reply), Menu.of(options)
     stated: dict[str | None, float] = {}
     for entry in _ENTRY_BREAK.split(text):
-        mention = menu.mention_at(entry.lstrip("| "), 0)
-        amount = mention and _STATED.match(entry.lstrip("| "), mention.end)
-        if mention and amount:
-            value = float(amount[1].replace(",", "."))
-            if stated.setdefault(mention.label, value) != value:
+        if found := _stated(entry.strip(), menu):
+            label, value = found[0], float(found[1].replace(",", "."))
+            if stated.setdefault(label, value) != value:
                 return None
     if None in stated:
         return None
@@ -37,12 +38,26 @@ def read_distribution(reply: str, options: Mapping[str, str]) -> tuple[float, ..
     if not stated and _is_bare_list(text):
         amounts = [float(number) for number in re.findall(r"\d+(?:\.\d+)?", text)]
     total = sum(amounts)
-    wholes = (100,) if "%" in text else (100, 1)
+    # A lone `1. 1` is an answer on a number scale, not a fraction.
+    wholes = (100,) if _PERCENT.search(text) or len(stated) == 1 else (100, 1)
     if len(amounts) != len(menu.labels) or all(
         abs(total / w - 1) > TOLERANCE + 1e-9 for w in wholes
     ):
         return None
     return tuple(amount / total for amount in amounts)
+
+
+def _stated(entry: str, menu: Menu) -> tuple[str | None, str] | None:
+    """The option and the amount of `2. About right: 30%`, or of `30% About right`."""
+    entry = _LEAD.sub("", entry, count=1)
+    mention = menu.mention_at(entry, 0)
+    if mention and (amount := _STATED.match(entry, mention.end)):
+        return mention.label, amount[1]
+    amount = _AMOUNT_FIRST.match(entry)
+    mention = menu.mention_at(entry, amount.end()) if amount else None
+    if amount and mention and mention.by_wording and not entry[mention.end :].strip('."'):
+        return mention.label, amount[1]
+    return None
 
 
 def _is_bare_list(text: str) -> bool:

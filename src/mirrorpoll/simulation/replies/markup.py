@@ -9,11 +9,12 @@ _THOUGHT_START = re.compile(rf"<{_THOUGHT_TAG}>|\[think\]", re.I)
 _TEX_TEXT = re.compile(r"\\(?:text|textbf|mathrm|mathbf)\{([^{}]*)\}")
 _BOXED = re.compile(r"\\boxed\{([^{}]*)\}|<answer>([^<]*)</answer>|@@([^@\n]+)@@", re.I)
 _DECORATION = re.compile(
-    r"<\|\w+\|>|</?(?:s|b|i|p|em|strong)>|```\w*|\\[()\[\]]|[*`]|@@|(?<!\w)_+|_+(?!\w)"
+    r"<\|\w+\|>|</?(?:s|b|i|p|em|strong)>|```\w*|\\[()\[\]]|[*`]|@@|(?<!\w)_+|(?<!_)_++(?!\w)"
     r"|^[ \t]*(?:#+|>)[ \t]",
     re.M,
 )
-_TEX_DOLLARS = re.compile(r"\$+(\\boxed\{[^{}]*\}|\w{1,3})\$+")
+_TEX_DOLLARS = re.compile(r"(?<!\$)\$+(\\boxed\{[^{}]*\}|\w{1,3})\$+")
+_BLANK_LINES = re.compile(r"\n{3,}")
 _TYPOGRAPHY = str.maketrans(
     dict.fromkeys("‘’‚", "'")
     | dict.fromkeys("“”„«»", '"')
@@ -25,7 +26,8 @@ _TYPOGRAPHY = str.maketrans(
 def plain(text: str) -> str:
     """One spelling for quotes, dashes, wide digits and spaces, without Markdown."""
     text = _DECORATION.sub("", unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY))
-    return "\n".join(" ".join(line.split()) for line in text.strip().splitlines())
+    lines = "\n".join(" ".join(line.split()) for line in text.strip().splitlines())
+    return _BLANK_LINES.sub("\n\n", lines)
 
 
 def spoken_part(reply: str) -> str:

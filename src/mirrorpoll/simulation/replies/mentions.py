@@ -9,7 +9,7 @@ from mirrorpoll.simulation.replies import phrases
 from mirrorpoll.simulation.replies.markup import plain
 from mirrorpoll.survey import as_code, as_number
 
-_OPENERS = re.compile(r"[\s\"'(\[{<]*(?:[-•] )?")
+_OPENERS = re.compile(r"[\s\"'(\[{<]{0,20}(?:[-•] )?")
 _CLOSERS = re.compile(r"[\"')\]}>]*")
 _NUMBER = r"[+-]?\d+(?:[.,]\d+)?(?![\w%]| %)"
 _LINK = re.compile(r"[\"')\]]*[ .:=,-]*[\"'(\[]*")
@@ -71,7 +71,7 @@ class Menu:
         if mention is None:
             return None
         end = _skip(_CLOSERS, text, mention.end)
-        if self._is_hedged(text, end):
+        if self._is_hedged(text, end, mention.label):
             return Mention(None, mention.start, end, mention.by_label, mention.by_wording)
         if (
             (mention.by_label and mention.by_wording and not text.startswith("?", end))
@@ -107,9 +107,10 @@ class Menu:
             )
         return Mention(labels[0] if len(labels) == 1 else None, *found.span(), False, True)
 
-    def _is_hedged(self, text: str, end: int) -> bool:
+    def _is_hedged(self, text: str, end: int, label: str | None) -> bool:
         if hedge := phrases.HEDGE.match(text, end):
-            return self.mention_at(text, _skip(phrases.FILLER, text, hedge.end())) is not None
+            other = self.mention_at(text, _skip(phrases.FILLER, text, hedge.end()))
+            return other is not None and other.label != label
         mark = _LIST_MARK.match(text, end)
         other = mark and self.mention_at(text, mark.end())
         if not other:

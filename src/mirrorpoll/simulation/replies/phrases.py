@@ -8,6 +8,7 @@ def _any(*patterns: str) -> re.Pattern[str]:
 
 
 _IS = (
+    r"(?: \(\w+ ?(?:-|to|bis|až) ?\w+\))?"
     r"(?:[\"']?\s*[:=]|\s*\n| -(?= )"
     r"| (?:is|would be|will be|has to be|must be|lautet|ist|wäre|je|zní|bude|by byla)\b:?)"
 )
@@ -21,6 +22,7 @@ _I_WOULD = (
     r"\bI(?:'d|'ll|'m| am)?(?: (?:would|will|must|should|have to|had to|were to|going to|tend to"
     r"|inclined to|likely|most likely|probably|personally|therefore|still|also|think I'd))*"
 )
+_WAEHLEN = r"(?:sagen|wählen|geben|vergeben|nehmen|ankreuzen)(?:[.!]|$|, (?:weil|da|denn)\b)"
 
 FINAL_ANSWER = _any(
     rf"\b(?:final|endgültige|finale|abschließende|konečná|finální|závěrečná|výsledná)[ _]{_ANSWER}"
@@ -31,38 +33,59 @@ ANSWER = _any(
     rf"\b(?:answer|antwort|odpověď){_TO_THIS}{_THEREFORE}{_IS}",
     rf"(?:^|\"|\b(?:my|meine|moje|má|mé) (?:\w+ )?){_ANSWER}{_TO_THIS}{_THEREFORE}{_IS}",
     r"\"(?:option|label|number)\"\s*:",
+    r"^(?:selected|chosen|gewählte|zvolená|vybraná) (?:option|možnost):",
+    r"\A(?:answer|antwort|odpověď)(?= \S+\Z)|\Aassistant:",
 )
 
 CHOOSING = _any(
-    rf"{_I_WOULD} (?:choose|chose|pick|select|say|answer(?: with)?|go (?:with|for)|opt for|vote(?: for)?"
+    rf"{_I_WOULD} (?:choose|chose|pick|select|say|answer(?: with)?|go(?:ing)? (?:with|for)"
+    r"|opt for|vote(?: for)?"
     r"|lean towards?|(?:rate|label|give|put|place|score) (?:it|myself|(?:this|that|the|my)"
     r"(?: [a-z]{3,})?)(?: (?:on|of|with) (?:the|this) \w+)?(?: as| at)?)\b:?",
     r"\b(?:ich (?:wähle|sage|vergebe|nehme)|(?:wähle|sage|vergebe|nehme) ich|ich würde sagen,?"
     r"|ich entscheide mich für|entscheide ich mich für)(?= |:):?",
-    r"\b(?:z?volím|vybírám|vyberu|odpovídám|dávám|(?:řekla?|z?volila?|vybrala?) bych"
-    r"|bych (?:řekla?|z?volila?|vybrala?))\b:?",
+    r"\bthe (?:best|closest|most (?:fitting|suitable|appropriate)) (?:option|choice|fit)"
+    r"(?: for me)? (?:is|would be)\b:?|\AI think(?= \S+\Z)",
+    rf"\b(?:ich würde|würde ich)(?= (?:\S+ ){{1,4}}{_WAEHLEN})",
+    r"\b(?:z?volím|vybírám|vyberu|odpovídám|dávám|(?:řekla?|z?volila?|vybrala?|dala?) bych"
+    r"|bych (?:řekla?|z?volila?|vybrala?|dala?))(?: si)?\b:?",
 )
 
 # "I strongly disagree": the option's own wording is the verb.
 STANCE = _any(
     rf"(?:^|(?<=[.!:,] ))(?:(?:so|but|therefore) )?(?:{_I_WOULD} (?:say|think) (?:that )?)?"
-    rf"{_I_WOULD}(?= )"
+    rf"(?:{_I_WOULD}|ich)(?= )"
 )
 STANCE_OBJECT = _any(
     r"[.!]|$| with (?:the|this|that) (?:\w+ )?(?:proposition|statement|idea|claim|notion|view)\b"
-    r"| with (?:this|that|it)[.!,]| because\b"
+    r"| with (?:this|that|it)[.!,]| because\b|, (?:weil|da|denn)\b"
 )
-CONTRAST = _any(r"\b(?:but|however|although|though|yet|while|partly|partially|in part|extent)\b")
+CONTRAST = _any(
+    r"\b(?:but|however|although|though|yet|while|partly|partially|in part|extent"
+    r"|aber|jedoch|allerdings|obwohl|teilweise)\b"
+)
+
+# "It is very important to me": a reply of one sentence, built around an option's wording.
+DESCRIBING = _any(
+    r"(?:I (?:think|believe|feel|would say)(?: that)? )?(?:(?:it|that|this)(?: is|'s)"
+    r"|I(?: feel| am|'m)|(?:we|they|the \w+)(?: are|'re| is)? spend(?:s|ing)?) ",
+    r"(?!nothing|little|neither)\w+ is (?=.{1,40} to me\b)",
+    r"(?!nichts|wenig|kein|kaum)(?:\w+ ){1,2}(?:ist|sind) (?:mir|für mich) ",
+    r"(?!nic|málo|žádn)(?:\w+ ){1,2}(?:je|jsou) pro (?:mě|mne) ",
+)
+DESCRIPTION_END = _any(r"(?: (?:to|for) me| on \w+(?: and \w+)?)?[.!]?\Z")
 
 # Words that may stand between an announcement and the choice.
 FILLER = _any(
     r"\s*(?:definitely|probably|clearly|certainly|therefore|thus|simply|likely|option|choice"
-    r"|number|letter|the|(?:an?|eine|die)(?= \d)|die|zahl|nummer|daher|also|somit|deshalb"
-    r"|eindeutig|tedy|proto|číslo|možnost|hodnotu|variantu|odpověď)\b[ ,:]*"
+    r"|number|letter|the|(?:an?|eine|about|etwa|asi)(?= \d)|die|zahl|nummer|daher|also|somit"
+    r"|deshalb|eindeutig|tedy|proto|číslo|možnost|hodnotu|variantu|odpověď)\b[ ,:]*",
+    r"\s*(?:#|č\. ?)(?=\d)",
 )
 CONCLUSION = _any(
     r"(?:so|therefore|thus|hence|overall|in conclusion|finally|also|daher|deshalb|fazit|tedy"
-    r"|proto|takže|závěr)\b[,:]? "
+    r"|proto|takže|závěr|for me|personally|für mich|pro mě|za mě)\b[,:]? ",
+    r"(?:on|auf|na) (?:\S+ ){0,2}(?:scale|skala|škále|stupnici)[^,:\n]{0,30}[,:] ",
 )
 
 # Words after a choice that leave it standing.
@@ -70,20 +93,33 @@ HARMLESS_SEQUEL = _any(
     r" (?:because|since|as(?! \w+ as)|weil|da|denn|protože|jelikož|here"
     r"|(?:on|auf|na) (?:th(?:e|is|at)|a|der|einer|dieser|této)? ?(?:\S+ )?(?:scale|skala|škále)"
     r"|with (?:the|this) (?:proposition|statement)|for (?:me|this)"
-    r"|is my (?:final )?(?:answer|choice))\b"
+    r"|is my (?:final )?(?:answer|choice))\b",
+    r" (?:(?:seems|fits|suits|describes)(?: me| my views?)? best|is the best (?:fit|choice|answer)"
+    r"|passt am besten|s (?:tím(?:to)? )?(?:tvrzením|výrokem))(?:[.!]|$| because\b)",
+    rf" {_WAEHLEN}",
 )
 HEDGE = _any(
-    r"[ ,(]*(?:(?:or|and|to|oder|und|bis|nebo|či|až|maybe|perhaps|possibly|vielleicht|možná"
-    r"|a(?= \d))\b[ ,]*)+"
+    r"[ ,(]*(?:(?:but|aber|ale) )?(?:(?:or|and|to|oder|und|bis|nebo|či|až|maybe|perhaps"
+    r"|possibly|vielleicht|možná|a(?= \d))\b[ ,]*)+"
 )
-SECOND_THOUGHT = _any(r"\b(?:wait|actually|on second thought|correction|or rather)\b")
+SECOND_THOUGHT = _any(
+    r"\b(?:wait|actually|on second thought|correction|or rather|I meant"
+    r"|I mean \w+(?<! it)(?:[.!]|$)"
+    r"|doch (?:eher|lieber)|moment|korrektur|ich meinte|vlastně|počkat|oprava)(?!\w)"
+)
 OUT_OF = _any(r" ?(?:/|out of|of|von|ze?) ?(\d+)\b")
 
 # Earlier in a sentence, these make its choice an example or somebody else's.
 NOT_OWN = _any(
     r"\b(?:if you|if (?:a|the) (?:person|respondent)|some(?:one| people)?|others|many people"
-    r"|for (?:example|instance)|such as|format|whether|(?:can ?not|can't|don't|do not) (?:say|think)"
-    r"|zum beispiel|manche|například|někteří)\b|\be\.g"
+    r"|for (?:example|instance)|such as|format|whether"
+    r"|(?:can ?not|can't|don't|do not) (?:say|think)"
+    r"|zum beispiel|manche|například|někteří)\b|\be\.g",
+    r"\b(?:nie(?:mals)?|keinesfalls|keinen fall|kaum|ungern|früher|dříve) \Z",
+    r"\b(?:wrong|worst|previous|earlier|example|sample|my \w+'s|falsche|vorherige|špatná"
+    r"|předchozí) \Z",
+    r"\b(?:I doubt|not sure|wrong to|years ago|last time|rule out)\b[^,;]*\Z",
+    r"\b(?:glaube nicht|bezweifle|nemyslím(?: si)?|pochybuji), (?:dass|že)\b",
 )
 
 # "Yes, I can help" accepts the task and answers nothing.

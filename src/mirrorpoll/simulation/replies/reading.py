@@ -1,8 +1,10 @@
 """Which option a reply votes for, by kinds of evidence from the strongest to the weakest."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 from mirrorpoll.simulation.replies import phrases
 from mirrorpoll.simulation.replies.markup import spoken_part
@@ -17,6 +19,12 @@ _LINE_END = re.compile(r"[.!]?[\"')]?$", re.M)
 _SENTENCE_BREAK = re.compile(r"(?:(?<=[^\W\d_]{2}[.!?])|(?<=[.!?]\")) |\n")
 _LIST_ITEM = re.compile(r"^\(?(\d+|[A-Za-z])[.):] +\S", re.M)
 _AFTER_COLON = re.compile(r"(?<=[^\W\d_]{2}): ")
+_LIST_MARK = re.compile(r"(\d{1,9}|[A-Za-z])([.):]?)")
+_LAST_CLAUSE = re.compile(r", (?=\w{1,3}[.!]?\Z)")
+# "Some would say 1. My answer is 4": here the number ends a sentence and opens no list.
+_SPEAKER_CHANGE = re.compile(r"\b(?:but|so|however)\b|(?<=[a-z] \d\.) (?=[A-Z]|\Z)")
+# Looking only this far around each mention keeps the time linear when a model repeats itself.
+_BEHIND, _AHEAD = 200, 1000
 
 
 @dataclass(frozen=True)
@@ -36,7 +44,7 @@ def read_reply(reply: str, options: Mapping[str, str]) -> Reading:
     if reply.strip() in options:
         return Reading(Status.ANSWERED, reply.strip())
     text, menu = spoken_part(reply), Menu.of(options)
-    for evidence in (_final_answer, _plain_choices, _stance):
+    for evidence in (_final_answer, _plain_choices, _stance, _description):
         if votes := evidence(text, menu):
             label = votes.pop()
             if label is not None and not votes:
@@ -56,7 +64,8 @@ def _final_answer(text: str, menu: Menu) -> _Votes:
         rest = text[place:].lstrip()
         return _plain_choices(rest, menu) or _stance(rest, menu) or {None}
     # Two boxes on one line offer two answers.
-    rivals = [m for m in markers[:-1] if "\n" not in text[m.end() : place]]
+    line_start = text.rfind("\n", 0, place) + 1
+    rivals = [marker for marker in markers[:-1] if marker.end() >= line_start]
     others = (menu.mention_at(text, marker.end()) for marker in rivals)
     return {choice.label} | {other.label for other in others if other}
 
@@ -74,9 +83,18 @@ def _plain_choices(text: str, menu: Menu) -> _Votes:
         # "I strongly disagree with it. (4)" may have the scale backwards.
         if choices and not any(c.start < 3 and c.by_label and c.by_wording for c in alone):
             choices += _stances(text, menu)
+        if chosen:
+            choices += _afterthoughts(text, menu)
     if choices and phrases.SECOND_THOUGHT.match(_next_words(text, max(c.end for c in choices))):
         return {None}
     return {choice.label for choice in choices}
+
+
+def _afterthoughts(text: str, menu: Menu) -> list[Mention]:
+    """`Once I would pick 1. As it is, 3.` Too weak to be a vote, it is enough to cast doubt."""
+    clause = _LAST_CLAUSE.search(text)
+    last = clause and menu.mention_at(text, clause.end())
+    return [last] if last and last.by_label else []
 
 
 def _announced(marker: re.Pattern[str], text: str, menu: Menu) -> list[Mention]:
@@ -106,7 +124,7 @@ def _standing_alone(text: str, menu: Menu) -> list[Mention]:
             and (choice.by_label or text[place - 1] == "\n")
             and _LINE_END.match(text, choice.end)
             and not _is_list_item(text, choice)
-            and _is_own(text, len(text[:place].rstrip()))
+            and _is_own(text, _last_word_end(text, place))
         ):
             choices.append(choice)
     for colon in _AFTER_COLON.finditer(text):
@@ -140,17 +158,26 @@ def _opening_choices(text: str, opening: Mention, menu: Menu) -> list[Mention]:
 
 def _is_list_item(text: str, choice: Mention) -> bool:
     """Whether the choice is one of several numbered lines: the options again, or steps."""
-    line_start = text.rfind("\n", 0, choice.start) + 1
-    if not choice.by_label or text[line_start : choice.start].strip("(-• "):
+    lead = _behind(text, choice.start).rpartition("\n")[2]
+    mark = _LIST_MARK.match(text, choice.start)
+    if not choice.by_label or not mark or lead.strip("(-• "):
         return False
-    mark = re.match(r"(\d{1,9}|[A-Za-z])([.):]?)", text[choice.start :])
-    if not mark:
-        return False
+    line_start = choice.start - len(lead)
     before, after = _neighbours(mark[1])
-    above = _LIST_ITEM.findall(text, 0, line_start)
-    below = _LIST_ITEM.findall(text, choice.end)
-    set_apart = text[:line_start].endswith("\n\n") and not mark[2]
-    return (above[-1:] == [before] and not set_apart) or (below[:1] == [after] and bool(mark[2]))
+    starts, marks = _list_items(text)
+    above, below = (
+        marks[bisect_left(starts, line_start)],
+        marks[bisect_left(starts, choice.end) + 1],
+    )
+    set_apart = text.endswith("\n\n", 0, line_start) and not mark[2]
+    return (above == before and not set_apart) or (below == after and bool(mark[2]))
+
+
+@lru_cache(maxsize=8)
+def _list_items(text: str) -> tuple[list[int], list[str]]:
+    """Where numbered lines start, and their marks with a blank one at each end."""
+    items = list(_LIST_ITEM.finditer(text))
+    return [item.start() for item in items], ["", *(item[1] for item in items), ""]
 
 
 def _neighbours(mark: str) -> tuple[str, str]:
@@ -170,7 +197,7 @@ def _stances(text: str, menu: Menu) -> list[Mention]:
         mention = menu.mention_at(text, subject.end())
         if not mention or not mention.by_wording or not _is_own(text, subject.start()):
             continue
-        sentence = _SENTENCE_BREAK.split(text[mention.end :], maxsplit=1)[0]
+        sentence = _SENTENCE_BREAK.split(text[mention.end : mention.end + _AHEAD], maxsplit=1)[0]
         # "I agree that ..." often concedes a point, so it counts only in an unqualified reply.
         opens = subject.start() == 0 and sentence.startswith(" that ")
         scope = text if opens else sentence
@@ -179,11 +206,31 @@ def _stances(text: str, menu: Menu) -> list[Mention]:
     return stances
 
 
+def _description(text: str, menu: Menu) -> _Votes:
+    """`I feel very safe`. A single word, as in `This is difficult`, may be about the question."""
+    subject = phrases.DESCRIBING.match(text)
+    mention = subject and menu.mention_at(text, subject.end())
+    if not mention or mention.by_label or " " not in text[mention.start : mention.end]:
+        return set()
+    return {mention.label} if phrases.DESCRIPTION_END.match(text, mention.end) else set()
+
+
 def _is_own(text: str, place: int) -> bool:
     """Whether the sentence up to `place` speaks for the respondent."""
-    sentence = _SENTENCE_BREAK.split(text[max(0, place - 200) : place])[-1]
-    return not phrases.NOT_OWN.search(re.split(r"\b(?:but|so|however)\b", sentence)[-1])
+    sentence = _SENTENCE_BREAK.split(_behind(text, place))[-1]
+    return not phrases.NOT_OWN.search(_SPEAKER_CHANGE.split(sentence)[-1])
+
+
+def _behind(text: str, place: int) -> str:
+    return text[max(0, place - _BEHIND) : place]
+
+
+def _last_word_end(text: str, place: int) -> int:
+    before = _behind(text, place)
+    return place - len(before) + len(before.rstrip())
 
 
 def _next_words(text: str, place: int) -> str:
-    return re.sub(r"^\W*(?:(?:no|hmm|but)\b\W*)*", "", text[place : place + 60], flags=re.I)
+    return re.sub(
+        r"^\W*(?:(?:no|nein|ne|hmm|but|sorry|oops)\b\W*)*", "", text[place : place + 60], flags=re.I
+    )
