@@ -1,6 +1,6 @@
 """Times `mirrorpoll evaluate --no-report` and measures its memory.
 
-    python benchmarks/evaluate.py [--only cells|scaling|respondents]
+    python benchmarks/evaluate.py [--only cells|rows|scaling|respondents]
 
 Each run is a process of its own, from reading the files to writing the tables.
 """
@@ -45,14 +45,18 @@ def evaluate(folder: Path, *flags: str) -> Run:
     return Run(time.perf_counter() - start, peak * unit / 1e9, folder / "out")
 
 
-def write_counts(folder: Path, questions: int) -> tuple[np.ndarray, np.ndarray]:
+def cell_shares(rng: np.random.Generator, questions: int) -> tuple[np.ndarray, np.ndarray]:
     """A third of the cells match, a third are slightly off and a third are far off."""
-    rng = np.random.default_rng(0)
     shape = (GROUPS, questions)
     truth = rng.dirichlet(np.full(OPTIONS, 2.0), shape)
     off = rng.choice([0, 0.2, 1.0], shape)[..., None]
-    wrong = (1 - off) * truth + off * rng.dirichlet(np.ones(OPTIONS), shape)
-    human = rng.multinomial(rng.integers(100, 2001, shape), truth)
+    return truth, (1 - off) * truth + off * rng.dirichlet(np.ones(OPTIONS), shape)
+
+
+def write_counts(folder: Path, questions: int) -> tuple[np.ndarray, np.ndarray]:
+    rng = np.random.default_rng(0)
+    truth, wrong = cell_shares(rng, questions)
+    human = rng.multinomial(rng.integers(100, 2001, truth.shape[:2]), truth)
     simulated = rng.multinomial(SIMULATED_A_CELL, wrong)
     levels = [
         [f"g{group}" for group in range(GROUPS)],
@@ -64,6 +68,27 @@ def write_counts(folder: Path, questions: int) -> tuple[np.ndarray, np.ndarray]:
         frame = pd.DataFrame({"attribute": "segment", "count": counts.ravel()}, index)
         frame.to_csv(folder / f"{name}.csv")
     return human.reshape(-1, OPTIONS), simulated.reshape(-1, OPTIONS)
+
+
+def write_rows(folder: Path, questions: int) -> list[np.ndarray]:
+    """The same workload as one row a respondent, whose answers share a trait. Returns counts."""
+    rng, counts = np.random.default_rng(0), []
+    sizes = rng.integers(100, 2001, GROUPS), np.full(GROUPS, SIMULATED_A_CELL)
+    for name, side, own in zip(
+        ("humans", "model"), cell_shares(rng, questions), sizes, strict=True
+    ):
+        groups = []
+        for shares, size in zip(side, own, strict=True):
+            own_part = rng.standard_normal((size, questions))
+            place = ndtr(0.6 * rng.standard_normal((size, 1)) + 0.8 * own_part)
+            below = place[..., None] > np.cumsum(shares, axis=1)[:, :-1]
+            groups.append(below.sum(axis=-1, dtype=np.int8))
+        frame = pd.DataFrame(np.concatenate(groups) + 1).add_prefix("q")
+        frame.insert(0, "segment", np.repeat([f"g{group}" for group in range(GROUPS)], own))
+        frame.to_csv(folder / f"{name}.csv", index=False)
+        chosen = [(answers[..., None] == np.arange(OPTIONS)).sum(axis=0) for answers in groups]
+        counts.append(np.concatenate(chosen))
+    return counts
 
 
 def write_respondents(path: Path, people: int, seed: int) -> None:
@@ -96,18 +121,19 @@ def report(claim: str, met: bool) -> bool:
     return met
 
 
-def evaluate_counts(folder: Path, questions: int) -> Run:
+def evaluate_cells(folder: Path, questions: int, shape: str = "counts") -> Run:
     run = evaluate(folder, "--by", "segment")
     verdicts = pd.read_csv(run.out / "questions.csv", usecols=["verdict"])["verdict"]
     if verdicts.count() < GROUPS * questions:
         sys.exit("Some cells got no verdict, so the time means nothing.")
-    print(f"{questions:,} questions x {GROUPS} groups: {run.seconds:.1f} s, {run.gigabytes:.2f} GB")
+    print(
+        f"{questions:,} questions x {GROUPS} groups, as {shape}: "
+        f"{run.seconds:.1f} s, {run.gigabytes:.2f} GB"
+    )
     return run
 
 
-def cells(folder: Path) -> list[bool]:
-    loop = scipy_loop_seconds(*write_counts(folder, 500))
-    run = evaluate_counts(folder, 500)
+def against_loop(run: Run, loop: float) -> list[bool]:
     ratio = loop / run.seconds
     return [
         report(f"{ratio:.1f}x faster than SciPy's loop ({loop:.0f} s), target 6x", ratio >= 6),
@@ -115,11 +141,28 @@ def cells(folder: Path) -> list[bool]:
     ]
 
 
+def require_structure(run: Run, groups: int) -> None:
+    if pd.read_csv(run.out / "structure.csv")["p_value"].count() != groups + 1:
+        sys.exit("Some group's structure was not tested, so the time means nothing.")
+
+
+def cells(folder: Path) -> list[bool]:
+    loop = scipy_loop_seconds(*write_counts(folder, 500))
+    return against_loop(evaluate_cells(folder, 500), loop)
+
+
+def rows(folder: Path) -> list[bool]:
+    loop = scipy_loop_seconds(*write_rows(folder, 500))
+    run = evaluate_cells(folder, 500, "respondents' rows, with structure")
+    require_structure(run, GROUPS)
+    return against_loop(run, loop)
+
+
 def scaling(folder: Path) -> list[bool]:
     seconds = []
     for questions in (500, 5000):
         write_counts(folder, questions)
-        seconds.append(evaluate_counts(folder, questions).seconds)
+        seconds.append(evaluate_cells(folder, questions).seconds)
     ratio = seconds[1] / seconds[0]
     return [report(f"ten times the cells take {ratio:.1f}x the time, target 12x", ratio <= 12)]
 
@@ -128,8 +171,7 @@ def respondents(folder: Path) -> list[bool]:
     write_respondents(folder / "humans.csv", 100_000, seed=1)
     write_respondents(folder / "model.csv", 100_000, seed=2)
     run = evaluate(folder, "--by", "region", "--weight", "wt", "--simulated-weight", "wt")
-    if pd.read_csv(run.out / "structure.csv")["p_value"].count() != 7:
-        sys.exit("Some group's structure was not tested, so the time means nothing.")
+    require_structure(run, 6)
     print(
         "100,000 respondents a side x 150 questions, 6 groups, with structure: "
         f"{run.seconds:.1f} s, {run.gigabytes:.2f} GB"
@@ -138,7 +180,7 @@ def respondents(folder: Path) -> list[bool]:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (cells, scaling, respondents)}
+    parts = {part.__name__: part for part in (cells, rows, scaling, respondents)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--only", choices=list(parts))
     only = parser.parse_args().only

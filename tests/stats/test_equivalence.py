@@ -35,7 +35,9 @@ def test_the_floor_is_within_one_percent_of_the_exact_sum(n1, n2):
     exact = (binom.pmf(x, n1, share[:, None]) @ gaps * binom.pmf(y, n2, share[:, None])).sum(axis=1)
     floor = tvd_floor(np.column_stack([share, 1 - share]), n1, n2)
     assert_allclose(floor, exact, rtol=0.01)
-    assert_allclose(floor[:5], exact[:5], rtol=1e-5)
+    assert_allclose(floor[:3], exact[:3], rtol=1e-5)
+    sparse = min(n1, n2) * share * (1 - share) < 10
+    assert_allclose(floor[sparse], exact[sparse], rtol=0.002)
 
 
 def test_there_is_no_floor_without_noise():

@@ -53,7 +53,7 @@ def test_resampling_finds_the_spread_of_correlations_over_fresh_samples(rows):
         return Scores(correlated(rng, rows, 8), rng.lognormal(0, 0.5, rows))
 
     spread = np.std([fresh().correlations for _ in range(200)], axis=0).mean()
-    noise = structure.own_noise(fresh(), Clusters.independent(rows), rng)
+    noise = structure.own_noise(fresh(), Clusters.independent(rows), np.arange(28), rng)
     assert_allclose(noise.std(axis=0).mean(), spread, rtol=0.12)
 
 

@@ -1,6 +1,7 @@
 """From a sample to its shares and effective sizes. Weights, strata and clusters end here."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -23,9 +24,21 @@ class Tally(NamedTuple):
     nonresponse: Floats
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SampleCounts(Counts):
+    n_upper: Floats  # the size behind `tvd_upper`: `n_eff`, or less where clusters call for it
+
+
+class _Table(NamedTuple):
+    """A table of counts on the layout."""
+
+    cells: Tally
+    asked: Floats  # (groups, questions): the base of each non-response rate
+
+
 def count(
     sample: Sample, groups: Sequence[Group], members: Sequence[Indices], remarks: Remarks
-) -> Counts:
+) -> SampleCounts:
     parts = {id(part): part for part in members}
     if sample.responses.counts is None:
         tallies = {key: _tally_rows(sample, rows) for key, rows in parts.items()}
@@ -35,8 +48,12 @@ def count(
         tallies = {key: _summed(table, places) for key, places in parts.items()}
         if not len(members[0]):
             tallies[id(members[0])] = _whole_table(sample, sample.responses.counts, table, remarks)
-    stacked = map(np.stack, zip(*(tallies[id(part)] for part in members), strict=True))
-    return Counts(tuple(groups), sample.layout.questionnaire.ids, *stacked)
+    cells = Tally(*map(np.stack, zip(*(tallies[id(part)] for part in members), strict=True)))
+    n_upper = cells.n_eff
+    if sample.design is not None and sample.basis is Basis.SAMPLED:
+        sizes = {key: _worst_split(sample, rows, tallies[key]) for key, rows in parts.items()}
+        n_upper = np.stack([sizes[id(part)] for part in members])
+    return SampleCounts(tuple(groups), sample.layout.questionnaire.ids, *cells, n_upper=n_upper)
 
 
 def _ratio(part: Floats, whole: Floats) -> Floats:
@@ -53,12 +70,17 @@ def _tally_block(sample: Sample, rows: Indices, block: slice, clusters: Clusters
     weights, answers = sample.weights_of(rows, block), sample.answers[rows, block]
     totals = sample.totals(rows, block, weights)[0]
     shares = _ratio(totals, totals.sum(axis=-1, keepdims=True))
-    mass = weights * (answers >= 0 if sample.shares is None else sample.shares[rows, block].sum(-1))
-    n = np.count_nonzero(mass, axis=0).astype(np.float64)
-    answering = (totals * sample.layout.substantive[block]).sum(axis=-1)
-    nonresponse = 1 - _ratio(answering, (weights * (answers != NOT_ASKED)).sum(axis=0))
+    if sample.weights is None and sample.shares is None:
+        kish = n = totals.sum(axis=-1)
+        asked = np.count_nonzero(answers != NOT_ASKED, axis=0).astype(np.float64)
+    else:
+        answered = answers >= 0 if sample.shares is None else sample.shares[rows, block].sum(-1)
+        mass = weights * answered
+        n = np.count_nonzero(mass, axis=0).astype(np.float64)
+        kish = design.kish_size(mass.sum(axis=0), (mass**2).sum(axis=0))
+        asked = (weights * (answers != NOT_ASKED)).sum(axis=0)
+    nonresponse = 1 - _ratio((totals * sample.layout.substantive[block]).sum(axis=-1), asked)
 
-    kish = design.kish_size(mass.sum(axis=0), (mass**2).sum(axis=0))
     if sample.basis is Basis.EXACT:
         n_eff = np.full_like(n, np.inf)
     elif sample.basis is Basis.STATED:
@@ -86,6 +108,18 @@ def _share_variance(
     whole = totals.sum(axis=-1, keepdims=True)
     shares, others = _ratio(totals, whole), squares.sum(axis=-1, keepdims=True) - squares
     return _ratio(squares * (1 - shares) ** 2 + others * shares**2, whole**2)
+
+
+def _worst_split(sample: Sample, rows: Indices, tally: Tally) -> Floats:
+    clusters = sample.clusters_of(rows)
+    if len(clusters) == len(rows):
+        return tally.n_eff
+    sizes = []
+    for block in sample.blocks(len(rows)):
+        totals = sample.totals(rows, block, sample.weights_of(rows, block), clusters.of_row)
+        covariance = design.taylor_covariance(design.share_residuals(totals), clusters)
+        sizes.append(design.worst_split_size(tally.shares[block], covariance))
+    return np.minimum(tally.n_eff, np.concatenate(sizes).round(9))
 
 
 def _persona_size(
@@ -129,11 +163,11 @@ def _warn_of_few_clusters(
         )
 
 
-def _table_on_layout(sample: Sample, counts: Counts) -> Tally:
+def _table_on_layout(sample: Sample, counts: Counts) -> _Table:
     """A table's own groups, with its questions and choices moved onto the layout."""
     shape = (len(counts.groups), *sample.layout.offered.shape)
     amounts, base, effective = np.zeros(shape), np.zeros(shape[:2]), np.zeros(shape[:2])
-    nonresponse = np.full(shape[:2], np.nan)
+    nonresponse, asked = np.full(shape[:2], np.nan), np.zeros(shape[:2])
     in_table = {question: place for place, question in enumerate(counts.question_ids)}
     for column in columns_in(sample.layout, sample.responses):
         own = in_table.get(sample.responses.questionnaire.ids[column.own])
@@ -144,8 +178,9 @@ def _table_on_layout(sample: Sample, counts: Counts) -> Tally:
         silent = np.nan_to_num(silent)
         moved = shares @ (column.choices[:, None] == np.arange(shape[2]))
         answering = (moved * sample.layout.substantive[column.shared]).sum(axis=-1)
-        asked = shares.any(axis=-1) | (silent > 0)
-        nonresponse[asked, column.shared] = (1 - answering * (1 - silent))[asked]
+        listed = shares.any(axis=-1) | (silent > 0)
+        nonresponse[listed, column.shared] = (1 - answering * (1 - silent))[listed]
+        asked[:, column.shared] = np.nan_to_num(_ratio(counts.n[:, own], 1 - silent))
         if column.silence >= 0:
             moved[:, column.silence] += np.nan_to_num(_ratio(silent, 1 - silent))
         amounts[:, column.shared] = moved
@@ -155,27 +190,27 @@ def _table_on_layout(sample: Sample, counts: Counts) -> Tally:
         np.multiply(size, kept, out=np.zeros_like(kept), where=kept > 0).round(9)
         for size in (base, effective)
     )
-    return Tally(_ratio(amounts, kept[..., None]), n, n_eff, np.abs(nonresponse.round(12)))
+    cells = Tally(_ratio(amounts, kept[..., None]), n, n_eff, np.abs(nonresponse.round(12)))
+    return _Table(cells, asked)
 
 
-def _summed(table: Tally, places: Indices) -> Tally:
+def _summed(table: _Table, places: Indices) -> Tally:
     """Several of a table's groups as one. Without their sizes they cannot be added."""
     if len(places) == 1:
-        return Tally(*(array[places[0]] for array in table))
-    n = table.n[places]
-    totals = (np.nan_to_num(table.shares[places]) * n[..., None]).sum(axis=0)
-    answering = np.nan_to_num(1 - table.nonresponse[places])
-    asked = np.nan_to_num(_ratio(n, answering)).sum(axis=0)
+        return Tally(*(array[places[0]] for array in table.cells))
+    shares, n, n_eff, nonresponse = (array[places] for array in table.cells)
+    totals, asked = (np.nan_to_num(shares) * n[..., None]).sum(axis=0), table.asked[places]
     known = ~np.isnan(n).any(axis=0)
+    rate = _ratio(np.nansum(nonresponse * asked, axis=0), asked.sum(axis=0))
     return Tally(
         _ratio(totals, totals.sum(axis=-1, keepdims=True)),
         np.where(known, n.sum(axis=0), 0),
-        np.where(known, table.n_eff[places].sum(axis=0), 0),
-        np.abs((1 - _ratio(n.sum(axis=0), asked)).round(12)),
+        np.where(known, n_eff.sum(axis=0), 0),
+        np.where(known, rate.round(12), np.nan),
     )
 
 
-def _whole_table(sample: Sample, counts: Counts, table: Tally, remarks: Remarks) -> Tally:
+def _whole_table(sample: Sample, counts: Counts, table: _Table, remarks: Remarks) -> Tally:
     """The whole sample of a table that lists only subgroups: the fullest attribute's sum."""
     attributes = np.array([group.attribute for group in counts.groups])
     sums = {

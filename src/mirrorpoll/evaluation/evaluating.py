@@ -8,7 +8,7 @@ from mirrorpoll.evaluation.baselines import score_baselines
 from mirrorpoll.evaluation.cells import Cells
 from mirrorpoll.evaluation.comparisons import comparisons_table
 from mirrorpoll.evaluation.convergence import convergence_table
-from mirrorpoll.evaluation.counting import count
+from mirrorpoll.evaluation.counting import SampleCounts, count
 from mirrorpoll.evaluation.facts import describe, remark_on_cells
 from mirrorpoll.evaluation.grouping import Grouping, form_groups
 from mirrorpoll.evaluation.intervals import tvd_intervals
@@ -21,7 +21,7 @@ from mirrorpoll.evaluation.samples import Sample, line_up
 from mirrorpoll.evaluation.settings import Settings
 from mirrorpoll.evaluation.structure import structure_table
 from mirrorpoll.evaluation.verdicts import judge
-from mirrorpoll.survey import Basis, Counts, InputError, MirrorpollWarning, Responses
+from mirrorpoll.survey import Basis, InputError, MirrorpollWarning, Responses
 
 DEFAULTS = Settings()
 
@@ -50,7 +50,7 @@ def prepare(
     by: Sequence[str],
     settings: Settings,
     remarks: Remarks,
-) -> tuple[list[Sample], Grouping, list[Counts]]:
+) -> tuple[list[Sample], Grouping, list[SampleCounts]]:
     """Every side lined up, grouped and counted, the humans first."""
     sides = [("the human sample", humans), *((repr(name), s) for name, s in simulators.items())]
     for _, side in sides:
@@ -106,7 +106,9 @@ def _evaluate(
     )
 
 
-def _score(sample: Sample, human: Counts, simulated: Counts, settings: Settings) -> tables.Scored:
+def _score(
+    sample: Sample, human: SampleCounts, simulated: SampleCounts, settings: Settings
+) -> tables.Scored:
     cells = Cells(
         *(human.shares, simulated.shares, human.n_eff, simulated.n_eff),
         layout=sample.layout,

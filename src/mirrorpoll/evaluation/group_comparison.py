@@ -1,7 +1,7 @@
 """Groups of people against each other: the scale on which to read a model's distances."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
@@ -21,6 +21,7 @@ from mirrorpoll.evaluation.settings import Settings
 from mirrorpoll.stats.design import Floats, Indices
 from mirrorpoll.survey import Counts, Group, InputError, Responses
 
+_FEWEST_PAIRS_DRAWN = 500
 _COLUMNS = (
     *("attribute", "group", "other", "n", "n_other", "questions", "tvd", "tvd_floor", "msd", "kl"),
     *("pairs", "norm", "norm_other", "distance", "distance_floor", "note"),
@@ -31,9 +32,19 @@ _COLUMNS = (
 class _Structure:
     """One group's correlations, without the rows and draws behind them."""
 
+    people: structure.Respondents  # with nothing computed
     correlations: Floats
     kept: NDArray[np.bool_]
-    variance: Floats | None  # of each correlation; None when the group is too small
+    drawn: Indices  # the pairs whose noise was measured
+    variance: Floats | None  # of their correlations; None when the group is too small
+
+    def mean_variance(self, kept: NDArray[np.bool_]) -> float:
+        assert self.variance is not None
+        measured = self.variance[kept[self.drawn]]
+        if len(measured) >= min(kept.sum(), _FEWEST_PAIRS_DRAWN):
+            return float(measured.mean())
+        # The other group answered only a corner of a long survey.
+        return float(np.mean(replace(self.people).noise(self.people.pairs_to_draw(kept)) ** 2))
 
 
 def compare_groups(
@@ -108,11 +119,11 @@ def _structure(sample: Sample, rows: Indices, group: Group, settings: Settings) 
     if reason := structure.why_no_structure(sample):
         return reason
     people = structure.Respondents(sample, rows, group, settings)
-    variance = None
-    if people.number >= structure.FEWEST_FOR_FLOOR:
-        variance = np.asarray(np.mean(people.noise**2, axis=0), dtype=np.float64)
     kept = people.asked if settings.rules.structure_per_thousand else people.measured
-    return _Structure(people.correlations, kept, variance)
+    drawn, variance = people.pairs_to_draw(kept), None
+    if people.number >= structure.FEWEST_FOR_FLOOR:
+        variance = np.asarray(np.mean(people.noise(drawn) ** 2, axis=0), dtype=np.float64)
+    return _Structure(replace(people), people.correlations, kept, drawn, variance)
 
 
 def _between(one: _Structure | str, other: _Structure | str, settings: Settings) -> dict[str, Any]:
@@ -130,7 +141,7 @@ def _between(one: _Structure | str, other: _Structure | str, settings: Settings)
     }
     if one.variance is None or other.variance is None:
         return found | {"note": structure.NO_FLOOR}
-    noise = (one.variance + other.variance)[kept].sum()
+    noise = (one.mean_variance(kept) + other.mean_variance(kept)) * pairs
     return found | {"distance_floor": structure.distance_of(noise, pairs, settings), "note": ""}
 
 

@@ -1,5 +1,6 @@
 """Which groups are compared, and which part of each side stands for each of them."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -205,6 +206,7 @@ def _worded(group: Group, questionnaire: Questionnaire) -> str:
 
 def _remark_on_humans(humans: Sample, attribute: str, groups: Members, remarks: Remarks) -> None:
     _remark_on_ungrouped(humans, attribute, groups, remarks)
+    _remark_on_lookalikes(humans, attribute, groups, remarks)
     numeric = all(group.name.replace(".", "", 1).isdecimal() for group in groups)
     if len(groups) > _MANY_GROUPS and numeric and humans.has_rows:
         remarks.warn(
@@ -217,6 +219,7 @@ def _remark_on_simulator(
     sample: Sample, attribute: str, humans: Members, theirs: Members, remarks: Remarks
 ) -> None:
     _remark_on_ungrouped(sample, attribute, theirs, remarks)
+    _remark_on_lookalikes(sample, attribute, theirs, remarks)
     human_keys, their_keys = set(map(_key, humans)), set(map(_key, theirs))
     if lacking := [group for group in humans if _key(group) not in their_keys]:
         remarks.warn(f"Nobody in {sample.name} stands for {group_listing(lacking)}.")
@@ -224,6 +227,22 @@ def _remark_on_simulator(
         remarks.warn(
             f"No person belongs to {group_listing(extra)}, which {sample.name} has. If the two "
             "sides spell a group differently, list its code and label under the trait's `options`."
+        )
+
+
+def _remark_on_lookalikes(
+    sample: Sample, attribute: str, groups: Members, remarks: Remarks
+) -> None:
+    """`Female.` is probably `Female`, but only the user can know."""
+    alike: dict[tuple[str, ...], list[str]] = {}
+    for group in groups:
+        parts = unicodedata.normalize("NFKC", group.name).split(CROSS)
+        key = tuple(match_key(part).strip("\"' ").rstrip(".,;! ") for part in parts)
+        alike.setdefault(key, []).append(repr(group.name))
+    if found := [" and ".join(names) for names in alike.values() if len(names) > 1]:
+        remarks.warn(
+            f"In {sample.name}, these values of {attribute} look alike but form separate groups: "
+            f"{listing(found)}. To join them, give them one label under the trait's `options`."
         )
 
 

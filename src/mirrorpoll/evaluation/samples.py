@@ -22,6 +22,7 @@ from mirrorpoll.survey import (
 )
 
 _BLOCK_ELEMENTS = 4_000_000
+_BLOCK_ROWS = 512
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,15 +85,21 @@ class Sample:
             weights.shape[1],
             self.layout.offered.shape[1],
         )
-        cell = unit[:, None] * asked + np.arange(asked)
         if self.shares is not None:
-            amounts = self.shares[rows, questions] * weights[..., None]
-            slots = cell[..., None] * width + np.arange(width)
-        else:
-            answers = self.answers[rows, questions]
-            amounts, slots = weights * (answers >= 0), cell * width + np.maximum(answers, 0)
-        sums = np.bincount(slots.ravel(), amounts.ravel(), minlength=units * asked * width)
-        return np.asarray(sums, dtype=np.float64).reshape(units, asked, width)
+            amounts = (self.shares[rows, questions] * weights[..., None]).ravel()
+            slots = (unit[:, None] * (asked * width) + np.arange(asked * width)).ravel()
+            sums = np.bincount(slots, amounts, minlength=units * asked * width)
+            return np.asarray(sums, dtype=np.float64).reshape(units, asked, width)
+        # The two negative answers fall into slots of their own, which are then cut off.
+        width += 2
+        slots = unit[:, None] * (asked * width) + (np.arange(asked) * width + 2)
+        slots += self.answers[rows, questions]
+        sums = np.bincount(
+            slots.ravel(),
+            None if self.weights is None else weights.ravel(),
+            minlength=units * asked * width,
+        )
+        return sums.reshape(units, asked, width)[..., 2:].astype(np.float64)
 
 
 def columns_in(layout: Layout, responses: Responses) -> Iterator[Column]:
@@ -140,11 +147,15 @@ def _answers(responses: Responses, columns: list[Column], layout: Layout) -> NDA
     if not len(responses):
         return answers
     silent = declined(responses)
-    for column in columns:
-        # The two negative answers index this from its end.
-        lookup = np.append(column.choices, [NO_ANSWER, NOT_ASKED])
-        moved = lookup[responses.answers[:, column.own]]
-        answers[:, column.shared] = np.where(silent[:, column.own], column.silence, moved)
+    # For each of the side's questions: a choice not to answer, the two negative answers, choices
+    lookup = np.full((len(columns), 3 + responses.questionnaire.width), NO_ANSWER, dtype=np.int16)
+    for row, column in zip(lookup, columns, strict=True):
+        row[: 3 + len(column.choices)] = [column.silence, NO_ANSWER, NOT_ASKED, *column.choices]
+    starts = np.arange(len(columns)) * lookup.shape[1] + 3
+    shared = np.array([column.shared for column in columns])
+    for start in range(0, len(answers), _BLOCK_ROWS):
+        block = slice(start, start + _BLOCK_ROWS)
+        answers[block, shared] = lookup.take(starts + responses.answers[block] - silent[block])
     return answers
 
 
@@ -217,8 +228,9 @@ def _canonical_order(
 ) -> Indices:
     """Rows sorted by their content, so that a seed picks the same ones from a shuffled file."""
     digest = np.zeros(len(answers), dtype=np.uint64)
+    by_question = np.asfortranarray(answers).T
     for question in layout.by_id:
-        parts = [answers[:, question].astype(np.uint64)]
+        parts = [by_question[question].astype(np.uint64)]
         if shares is not None:
             parts.extend((shares[:, question].T * 2**30).astype(np.uint64))
         for part in parts:

@@ -1,7 +1,7 @@
 """Whether answers to different questions hang together as people's do."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -22,6 +22,7 @@ from mirrorpoll.survey import Basis, Group, listing
 
 FEWEST_FOR_FLOOR = 50
 _FEWEST_IN_PAIR = 20
+_BLOCK_ROWS = 1024
 
 _COLUMNS = (
     *("simulator", "attribute", "group", "n_human", "n_simulated", "pairs"),
@@ -41,6 +42,7 @@ class Respondents:
     group: Group
     settings: Settings
     side: str = "human"  # keeps the two sides' random draws apart
+    _noises: dict[bytes, Reals] = field(default_factory=dict, init=False)
 
     @cached_property
     def scores(self) -> Scores:
@@ -62,7 +64,7 @@ class Respondents:
     @cached_property
     def asked(self) -> NDArray[np.bool_]:
         """The pairs whose questions were each answered by someone."""
-        answered = np.count_nonzero(~np.isnan(self.scores.values), axis=0) > 0
+        answered = self.scores.answers_by_question > 0
         first, second = structure.pair_indices(len(answered))
         return np.asarray(answered[first] & answered[second])
 
@@ -70,10 +72,16 @@ class Respondents:
     def correlations(self) -> Floats:
         return np.nan_to_num(self.scores.correlations)
 
-    @cached_property
-    def noise(self) -> Reals:
-        rng = self.settings.rng("structure", self.side, *self.group)
-        return structure.own_noise(self.scores, self.sample.clusters_of(self.rows), rng)
+    def pairs_to_draw(self, kept: NDArray[np.bool_]) -> Indices:
+        return structure.pairs_to_draw(kept, self.settings.rng("structure", "pairs", *self.group))
+
+    def noise(self, pairs: Indices) -> Reals:
+        """(draws, pairs). Simulators that are tested on the same pairs share the people's."""
+        if (key := pairs.tobytes()) not in self._noises:
+            rng = self.settings.rng("structure", self.side, *self.group)
+            clusters = self.sample.clusters_of(self.rows)
+            self._noises[key] = structure.own_noise(self.scores, clusters, pairs, rng)
+        return self._noises[key]
 
 
 def why_no_structure(sample: Sample) -> str:
@@ -169,7 +177,7 @@ def _compared(people: Respondents, model: Respondents) -> dict[str, Any]:
 
 
 def _against_noise(
-    people: Respondents, model: Respondents, pairs: NDArray[np.bool_]
+    people: Respondents, model: Respondents, tested: NDArray[np.bool_]
 ) -> structure.NoiseTest:
     """The floor and p-value from two estimates of the model's noise.
 
@@ -177,13 +185,15 @@ def _against_noise(
     nor the model's clusters; its own bootstrap can, so the larger p-value stands. Probabilities
     are steadier than any drawn answers, so for them the bootstrap stands alone.
     """
-    distance = root_mean_square((people.correlations - model.correlations)[pairs])
-    own = structure.against_noise(distance, structure.noise_gaps(people.noise, model.noise, pairs))
+    distance = root_mean_square((people.correlations - model.correlations)[tested])
+    pairs = people.pairs_to_draw(tested)
+    noise = people.noise(pairs)
+    own = structure.against_noise(distance, structure.noise_gaps(noise, model.noise(pairs)))
     if model.sample.shares is not None:
         return own
     rng = people.settings.rng("structure", "null", *people.group)
-    null = structure.null_distances(people.scores, people.noise, pairs, model.scores.effective, rng)
-    drawn = structure.against_noise(distance, null)
+    perfect = structure.perfect_noise(people.scores, pairs, model.scores.effective[pairs], rng)
+    drawn = structure.against_noise(distance, structure.noise_gaps(noise, perfect))
     clustered = len(model.sample.clusters_of(model.rows)) < len(model.rows)
     floor = max(drawn.floor, own.floor) if clustered else drawn.floor
     return structure.NoiseTest(floor, max(drawn.pvalue, own.pvalue))
@@ -200,8 +210,12 @@ def _scores(sample: Sample, rows: Indices) -> Scores:
     spread = None
     if sample.shares is None:
         # The two negative answers index the added columns.
-        lookup = np.pad(positions, ((0, 0), (0, 2)), constant_values=np.nan).astype(np.float32)
-        values = lookup[np.arange(len(questions)), sample.answers[rows][:, questions]]
+        lookup = np.pad(positions, ((0, 0), (2, 0)), constant_values=np.nan).astype(np.float32)
+        starts = np.arange(len(questions)) * lookup.shape[1] + 2
+        values = np.empty((len(rows), len(questions)), dtype=np.float32)
+        for start in range(0, len(rows), _BLOCK_ROWS):
+            block = slice(start, start + _BLOCK_ROWS)
+            values[block] = lookup.take(starts + sample.answers[rows[block]].take(questions, 1))
     else:
         shares = sample.shares[rows][:, questions] * ~np.isnan(positions)
         mass = shares.sum(axis=-1, keepdims=True)

@@ -7,20 +7,21 @@ from numpy.typing import NDArray
 
 from mirrorpoll import stats
 from mirrorpoll.evaluation.cells import Cells
+from mirrorpoll.evaluation.counting import SampleCounts
 from mirrorpoll.evaluation.metrics import score
 from mirrorpoll.evaluation.remarks import reasons
 from mirrorpoll.stats.equivalence import respondents_needed, tvd_upper
 from mirrorpoll.stats.multiplicity import benjamini_hochberg
-from mirrorpoll.survey import Counts
 
 # Columns of a table as arrays, here of the shape (groups, questions)
 Columns = dict[str, NDArray[Any]]
 
 
-def judge(cells: Cells, human: Counts, simulated: Counts) -> Columns:
+def judge(cells: Cells, human: SampleCounts, simulated: SampleCounts) -> Columns:
     """One simulator's columns of the table of questions."""
     assert human.nonresponse is not None and simulated.nonresponse is not None
     scores, settings = score(cells), cells.settings
+    upper = tvd_upper(scores["tvd"], human.n_upper, simulated.n_upper, settings.alpha)
     columns: Columns = {
         "n_human": human.n,
         "n_simulated": simulated.n,
@@ -28,7 +29,7 @@ def judge(cells: Cells, human: Counts, simulated: Counts) -> Columns:
         "n_eff_simulated": simulated.n_eff,
         "tvd": scores["tvd"],
         "tvd_floor": cells.floor,
-        "tvd_upper": cells.if_tested(tvd_upper(scores["tvd"], cells.n1, cells.n2, settings.alpha)),
+        "tvd_upper": cells.if_tested(upper),
         **scores,
         **_tests(cells),
         "entropy_human": stats.entropy(cells.p),

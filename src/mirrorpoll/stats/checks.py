@@ -95,11 +95,16 @@ def scaled_pair(
         return first, second, np.arange(first.shape[-1], dtype=np.float64)
     if as_numbers(positions, "positions").shape[-1:] != first.shape[-1:]:
         raise InputError(f"`positions` must hold one number for each of {first.shape[-1]} options.")
-    places = fitted(positions, first.shape, "positions")
+    places = as_numbers(positions, "positions")
+    fitted(places, first.shape, "positions")
     if np.isinf(places).any():
         raise InputError("`positions` must be finite, or NaN for an option that is off the scale.")
+    # Many cells share their positions, which are nearly always in order already.
     order = np.argsort(places, axis=-1, kind="stable")
-    first, second, places = (np.take_along_axis(a, order, -1) for a in (first, second, places))
+    if (order != np.arange(first.shape[-1])).any():
+        places = np.take_along_axis(places, order, -1)
+        order = np.broadcast_to(order, first.shape)
+        first, second = (np.take_along_axis(side, order, -1) for side in (first, second))
     off_scale = np.isnan(places)
     return np.where(off_scale, 0.0, first), np.where(off_scale, 0.0, second), places
 
@@ -119,8 +124,9 @@ def require_fraction(value: float, name: str) -> None:
 
 def warn_of_shares(counts: Floats, name: str, exact: ArrayLike = False) -> None:
     """Warn when a statistic that needs the sample size is plainly given shares."""
-    sampled = counts[(counts.sum(axis=-1) > 0) & ~np.asarray(exact)]
-    if (sampled % 1 != 0).any() and (np.abs(sampled.sum(axis=-1) - 1) < 0.03).all():
+    totals = counts.sum(axis=-1)
+    sampled = (totals > 0) & ~np.asarray(exact)
+    if (np.abs(totals[sampled] - 1) < 0.03).all() and (counts[sampled] % 1 != 0).any():
         warnings.warn(
             f"`{name}` sums to 1, so it counts as one answer. "
             "If it holds shares, multiply them by the sample size.",

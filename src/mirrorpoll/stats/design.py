@@ -92,6 +92,21 @@ def persona_size(shares: Floats, covariance: Floats, personas: Floats) -> Floats
     return np.where(varies, size, np.inf)
 
 
+def worst_split_size(shares: Floats, covariance: Floats) -> Floats:
+    """The size of a simple random sample whose shares vary at most as much as this one's.
+
+    It is 1 / (4 V), where V is the largest variance of the summed share of a set of options.
+    Clusters tend to differ along one direction, which the Rao-Scott average understates, so the
+    sets tried are the cuts along the leading eigenvector of Cov(p)_jl / sqrt(p_j p_l).
+    """
+    root = np.sqrt(np.where(shares > 0, shares, np.inf))
+    leading = np.linalg.eigh(covariance / root[..., :, None] / root[..., None, :])[1][..., -1]
+    place = leading / root
+    sets = place[..., :, None] >= place[..., None, :]
+    variance = ((sets @ covariance) * sets).sum(axis=-1).max(axis=-1)
+    return np.where(variance > 0, 1 / (4 * np.where(variance > 0, variance, 1)), np.inf)
+
+
 def share_residuals(totals: Floats) -> Floats:
     """Each cluster's linearised part in the shares, from weighted totals (clusters, ..., k)."""
     sizes = totals.sum(axis=-1, keepdims=True)

@@ -4,17 +4,29 @@
 simulated sample: infinite for exact shares, NaN when unknown.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import betainc, gammainc, gammaincinv, gammaln, ndtri, xlog1py, xlogy
+from scipy.special import betainc, gammainc, gammaincinv, gammaln, ndtr, ndtri, xlog1py, xlogy
 
-from mirrorpoll.stats.arrays import Floats, PerCell, per_cell, ratio, shares_of, whole_size
+from mirrorpoll.stats.arrays import (
+    Floats,
+    Integers,
+    PerCell,
+    per_cell,
+    ratio,
+    shares_of,
+    whole_size,
+)
 from mirrorpoll.stats.checks import as_counts, as_numbers, as_size, require_fraction
 
 # From this variance of an option's count up, the normal formula is within 1% of the exact floor.
 _NORMAL_VARIANCE = 10
 # A count with a smaller variance, of an option with at most half the answers, stays below this.
 _LARGEST_SPARSE_COUNT = 45
+# From this variance up, taking only the larger sample's count for normal errs by under 0.2%.
+_SMOOTH_VARIANCE = 30
 
 
 def tvd_upper(tvd: ArrayLike, n1: ArrayLike, n2: ArrayLike, alpha: float = 0.05) -> PerCell:
@@ -85,13 +97,35 @@ def _noise(n1: ArrayLike, n2: ArrayLike) -> Floats:
 
 def _mean_gap(p: Floats, fewer: Floats, more: Floats) -> Floats:
     """The mean of `abs(X / fewer - Y / more)` for independent binomial counts `X` and `Y`."""
-    n = whole_size(fewer)
+    total = np.empty_like(p)
+    smooth = np.isfinite(more) & (more * p * (1 - p) >= _SMOOTH_VARIANCE)
+    for part, distance in ((smooth, _mean_normal_distance), (~smooth, _mean_distance)):
+        total[part] = _over_counts(p[part], whole_size(fewer[part]), more[part], distance)
+    return total
+
+
+def _over_counts(
+    p: Floats, n: Integers, more: Floats, distance: Callable[[Floats, Floats, Floats], Floats]
+) -> Floats:
+    """The mean of `distance` over the likely shares of a binomial count."""
     total, chance = np.zeros_like(p), np.exp(xlog1py(n, -p))
+    cells: Integers = np.arange(len(p))
     for count in range(_LARGEST_SPARSE_COUNT):
-        likely = chance > 1e-7 * np.minimum(n * p, 1)
-        total[likely] += chance[likely] * _mean_distance(p[likely], more[likely], count / n[likely])
+        likely = (count <= n * p) | (chance > 1e-7 * np.minimum(n * p, 1))
+        cells, n = cells[likely], n[likely]
+        p, more, chance = p[likely], more[likely], chance[likely]
+        if not len(cells):
+            break
+        total[cells] += chance * distance(p, more, count / n)
         chance = chance * (n - count) / (count + 1) * p / (1 - p)
     return total
+
+
+def _mean_normal_distance(p: Floats, size: Floats, share: Floats) -> Floats:
+    """`_mean_distance` for a count that is as good as normal."""
+    deviation = np.sqrt(p * (1 - p) / size)
+    z = (share - p) / deviation
+    return np.asarray(deviation * (z * (2 * ndtr(z) - 1) + np.sqrt(2 / np.pi) * np.exp(-z * z / 2)))
 
 
 def _mean_distance(p: Floats, size: Floats, share: Floats) -> Floats:

@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import betainc
+from scipy.special import betainc, ndtri
 
 from mirrorpoll.stats.arrays import (
     SHARE_TOLERANCE,
@@ -104,7 +104,9 @@ def _leaders(shares: Floats) -> Flags:
 def _overlaps_leader(p: Floats, n: Integers) -> Flags:
     """The options whose upper binomial quantile reaches the leader's lower one."""
     leader = p.max(axis=-1, keepdims=True)
-    low, high = np.zeros_like(n), n
+    # The quantile lies within three counts of its normal approximation.
+    near = np.rint(n * leader + ndtri(_TAIL) * np.sqrt(n * leader * (1 - leader))).astype(np.int64)
+    low, high = np.clip(near - 3, 0, n), np.clip(near + 4, 0, n)
     while (low < high).any():
         middle = (low + high + 1) // 2
         reached = _at_least(middle, n, leader) > 1 - _TAIL

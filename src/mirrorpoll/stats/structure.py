@@ -5,6 +5,7 @@ The distance between two samples' correlations is the self-correlation distance 
 axis, in the order of `numpy.triu_indices`.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
@@ -20,9 +21,12 @@ DRAWS = 199
 _MOST_ROWS_BOOTSTRAPPED = 2000
 _MOST_ROWS_DRAWN = 1000
 _JACKKNIFE_GROUPS = 200
+MOST_PAIRS_DRAWN = 2000
 _LEAST_FREEDOM = 5
-_BLOCK_ROWS = 8192
+_BLOCK_ROWS = 4096
 _BATCH_ELEMENTS = 100_000
+_BATCH_PAIRS = 256
+_ALL = slice(None)
 
 Reals = NDArray[np.floating[Any]]
 
@@ -68,6 +72,10 @@ class Scores:
         return kish_size(self.moments[0].astype(np.float64), self._over_both(self.weights**2))
 
     @cached_property
+    def answers_by_question(self) -> Indices:
+        return np.asarray(len(self.values) - np.isnan(self.values).sum(axis=0))
+
+    @cached_property
     def constant(self) -> NDArray[np.bool_]:
         """The questions that were answered, always alike."""
         alike = np.fmax.reduce(self.values, axis=0) == np.fmin.reduce(self.values, axis=0)
@@ -76,47 +84,73 @@ class Scores:
     @cached_property
     def _centre(self) -> NDArray[np.float32]:
         # Centring keeps the sums small, so that their differences keep their digits.
-        known = np.maximum((~np.isnan(self.values)).sum(axis=0), 1)
-        return np.asarray(np.nansum(self.values, axis=0, dtype=np.float64) / known, np.float32)
+        total = self.values.sum(axis=0, dtype=np.float64, where=~np.isnan(self.values))
+        return np.asarray(total / np.maximum(self.answers_by_question, 1), np.float32)
 
-    def moments_of(self, rows: Indices, weights: Reals) -> Reals:
+    def moments_of(self, rows: Indices, weights: Reals, pairs: Indices | slice = _ALL) -> Reals:
         """Per pair, the weighted sums of 1, x, y, xx, yy and xy, in the precision of `weights`.
 
-        `rows` and `weights` may have a leading axis of draws, which then follows the six sums.
+        `rows` may have a leading axis of draws, which then follows the six sums.
         """
-        x = np.subtract(self.values[rows], self._centre, dtype=weights.dtype)
+        x, squares, known = self._powers(rows, weights.dtype)
+        first, second = (index[pairs] for index in pair_indices(x.shape[-1]))
+        # A matrix times its own transpose takes half the work.
+        root = np.sqrt(weights)[:, None]
+        rooted = x * root
+        products = (rooted.mT @ rooted)[..., first, second]
+        if known is None:
+            total = np.broadcast_to(weights.sum(), products.shape)
+            sums = [weights @ power for power in (x, squares)]
+            sides = [own[..., i] for own in sums for i in (first, second)]
+        else:
+            rooted, weighted = known * root, known * weights[:, None]
+            total = (rooted.mT @ rooted)[..., first, second]
+            sums = [power.mT @ weighted for power in (x, squares)]
+            sides = [own[..., i, j] for own in sums for i, j in ((first, second), (second, first))]
+        return np.stack([total, *sides, products])
+
+    def moments_under(self, weights: NDArray[np.float32], pairs: Indices) -> Iterator[Reals]:
+        """The same sums over all rows under each row of `weights`, for a run of pairs at a time."""
+        x, squares, known = self._powers(_ALL, weights.dtype)
+        x, squares = x.T.copy(), squares.T.copy()
+        sums = [weights @ power.T for power in (x, squares)]
+        total = weights.sum(axis=1, keepdims=True)
+        known = None if known is None else known.T.copy()
+        for run in np.array_split(pairs, len(pairs) // _BATCH_PAIRS + 1):
+            first, second = (index[run] for index in pair_indices(len(x)))
+            products = weights @ (x[first] * x[second]).T
+            if known is None:
+                sides = [own[:, i] for own in sums for i in (first, second)]
+                yield np.stack([np.broadcast_to(total, products.shape), *sides, products])
+            else:
+                both = known[first] * known[second]
+                terms = (own[i] * both for own in (x, squares) for i in (first, second))
+                yield np.stack([weights @ both.T, *(weights @ term.T for term in terms), products])
+
+    def _powers(
+        self, rows: Indices | slice, dtype: np.dtype[Any]
+    ) -> tuple[Reals, Reals, Reals | None]:
+        """Centred values and their squares, 0 where missing, and 1 where known if any is not."""
+        x = np.subtract(self.values[rows], self._centre, dtype=dtype)
         missing = np.isnan(x)
-        x[missing] = 0
+        known = (~missing).astype(dtype) if missing.any() else None
+        if known is not None:
+            np.copyto(x, 0, where=missing)
         squares = x * x
         if self.spread is not None:
             squares += np.where(missing, 0, self.spread[rows])
-        first, second = pair_indices(x.shape[-1])
-        products = (x.mT @ (x * weights[..., None]))[..., first, second]
-        if missing.any():
-            known = (~missing).astype(weights.dtype)
-            weighted = known * weights[..., None]
-            total = (known.mT @ weighted)[..., first, second]
-            sums: list[Reals] = [power.mT @ weighted for power in (x, squares)]
-            sides = [own[..., i, j] for own in sums for i, j in ((first, second), (second, first))]
-        else:
-            total = np.broadcast_to(weights.sum(axis=-1, keepdims=True), products.shape)
-            sums = [weights[..., None, :] @ power for power in (x, squares)]
-            sides = [own[..., 0, i] for own in sums for i in (first, second)]
-        return np.stack([total, *sides, products])
-
-    def batches_of_draws(self, rows: int) -> list[slice]:
-        """Runs of draws whose arrays stay in the processor's cache."""
-        questions = self.values.shape[1]
-        step = max(1, _BATCH_ELEMENTS // (questions * (rows + 3 * questions)))
-        return [slice(start, start + step) for start in range(0, DRAWS, step)]
+        return x, squares, known
 
     def _over_both(self, amounts: Floats) -> Floats:
+        first, second = pair_indices(self.values.shape[1])
+        if (self.answers_by_question == len(amounts)).all():
+            return np.full(len(first), amounts.sum())
         total = np.zeros((self.values.shape[1],) * 2)
         for start in range(0, len(amounts), _BLOCK_ROWS):
             block = slice(start, start + _BLOCK_ROWS)
-            known = (~np.isnan(self.values[block])).astype(np.float64)
-            total += (known * amounts[block, None]).T @ known
-        return total[pair_indices(len(total))]
+            rooted = ~np.isnan(self.values[block]) * np.sqrt(amounts[block, None])
+            total += rooted.T @ rooted
+        return total[first, second]
 
 
 @lru_cache(maxsize=4)
@@ -137,12 +171,26 @@ def root_mean_square(pairs: Reals) -> float:
     return float(np.sqrt(np.mean(np.square(pairs), dtype=np.float64)))
 
 
-def own_noise(scores: Scores, clusters: Clusters, rng: np.random.Generator) -> Reals:
+def pairs_to_draw(kept: NDArray[np.bool_], rng: np.random.Generator) -> Indices:
+    """The kept pairs or, on a long survey, a random sample of them, on which to measure noise.
+
+    A draw's mean square over the sample estimates that over all pairs without bias. It spreads
+    more widely by more than the sample's own error, so the test stays on the safe side.
+    """
+    pairs = np.flatnonzero(kept)
+    if len(pairs) <= MOST_PAIRS_DRAWN:
+        return pairs
+    return np.sort(rng.choice(pairs, MOST_PAIRS_DRAWN, replace=False))
+
+
+def own_noise(
+    scores: Scores, clusters: Clusters, pairs: Indices, rng: np.random.Generator
+) -> Reals:
     """(DRAWS, pairs): how the sample's correlations move when its clusters are resampled."""
     if len(scores.values) > _MOST_ROWS_BOOTSTRAPPED:
-        noise = _jackknife_noise(scores, clusters.pooled(_JACKKNIFE_GROUPS, rng), rng)
+        noise = _jackknife_noise(scores, clusters.pooled(_JACKKNIFE_GROUPS, rng), pairs, rng)
     else:
-        noise = _bootstrap_noise(scores, clusters, rng)
+        noise = _bootstrap_noise(scores, clusters, pairs, rng)
     if len(clusters) < len(scores.values):
         # A few clusters measure the noise roughly, so it gets Student's tails at the same variance.
         freedom = max(len(clusters) - len(np.unique(clusters.stratum)), _LEAST_FREEDOM)
@@ -151,61 +199,77 @@ def own_noise(scores: Scores, clusters: Clusters, rng: np.random.Generator) -> R
     return noise
 
 
-def _bootstrap_noise(scores: Scores, clusters: Clusters, rng: np.random.Generator) -> Reals:
-    noise = np.empty((DRAWS, len(scores.correlations)), dtype=np.float32)
+def _bootstrap_noise(
+    scores: Scores, clusters: Clusters, pairs: Indices, rng: np.random.Generator
+) -> Reals:
     multipliers = bootstrap_multipliers(clusters, DRAWS, rng)[:, clusters.of_row]
-    weights, rows = (scores.weights * multipliers).astype(np.float32), np.arange(len(scores.values))
-    for draws in scores.batches_of_draws(len(rows)):
-        noise[draws] = _correlations(scores.moments_of(rows, weights[draws])) - scores.correlations
-    return np.nan_to_num(noise, copy=False)
+    weights = (scores.weights * multipliers).astype(np.float32)
+    drawn = np.hstack([_correlations(run) for run in scores.moments_under(weights, pairs)])
+    # A draw that loses a question's few rare answers has correlation 0, as a sample would.
+    return _zero_for_nan(drawn) - _zero_for_nan(scores.correlations[pairs]).astype(np.float32)
 
 
-def _jackknife_noise(scores: Scores, groups: Clusters, rng: np.random.Generator) -> Reals:
+def _jackknife_noise(
+    scores: Scores, groups: Clusters, pairs: Indices, rng: np.random.Generator
+) -> Reals:
     """Normal draws with the delete-a-group jackknife's covariance, from one pass over the rows."""
-    shifts = np.empty((len(groups), len(scores.correlations)), dtype=np.float32)
+    shifts = np.empty((len(groups), len(pairs)), dtype=np.float32)
+    whole, truth = scores.moments[:, pairs], scores.correlations[pairs]
     for group in range(len(groups)):
         rows = np.flatnonzero(groups.of_row == group)
-        rest = scores.moments - scores.moments_of(rows, scores.weights[rows])
-        shifts[group] = np.nan_to_num(_correlations(rest) - scores.correlations)
+        rest = whole - scores.moments_of(rows, scores.weights[rows], pairs)
+        shifts[group] = _zero_for_nan(_correlations(rest) - truth)
     shifts -= shifts.mean(axis=0)
     mixing = rng.standard_normal((DRAWS, len(groups))) * np.sqrt(1 - 1 / len(groups))
     noise: Reals = mixing.astype(np.float32) @ shifts
     return noise
 
 
-def null_distances(
-    people: Scores, noise: Reals, kept: NDArray[np.bool_], sizes: Floats, rng: np.random.Generator
-) -> Floats:
-    """Distances between a bootstrap of the people and a perfect simulator, over the kept pairs.
+def perfect_noise(people: Scores, pairs: Indices, sizes: Floats, rng: np.random.Generator) -> Reals:
+    """(DRAWS, pairs): how far a perfect simulator's correlations fall from the people's.
 
-    `noise` is the people's `own_noise`. The perfect simulator is people drawn by weight, and each
-    pair's noise is scaled to `sizes`, the simulated respondents who answered both questions.
+    The perfect simulator is people drawn by weight, and each pair's noise is scaled to `sizes`,
+    the simulated respondents who answered both of its questions.
     """
-    truth, sizes = people.correlations[kept], sizes[kept]
-    answering_both = np.mean(people.moments[0][kept]) / people.weights.sum()
+    answering_both = np.mean(people.moments[0][pairs]) / people.weights.sum()
     rows = int(np.clip(round(sizes.mean() / answering_both), 3, _MOST_ROWS_DRAWN))
     cumulative = np.cumsum(people.weights)
     drawn = np.searchsorted(cumulative, rng.random((DRAWS, rows)) * cumulative[-1])
-    ones = np.ones(rows, dtype=np.float32)
-    distances = np.empty(DRAWS)
-    for draws in people.batches_of_draws(rows):
-        moments = people.moments_of(drawn[draws], ones)
-        error = np.nan_to_num(_correlations(moments)[:, kept]) - truth
-        error *= np.sqrt(np.maximum(moments[0][:, kept] - 1, 1) / np.maximum(sizes - 1, 1))
-        distances[draws] = np.sqrt(np.mean((noise[draws, kept] - error) ** 2, axis=1))
-    return distances
+    correlations, answered = _among_drawn(people, drawn, pairs)
+    noise = _zero_for_nan(correlations) - people.correlations[pairs].astype(np.float32)
+    noise *= np.sqrt(np.maximum(answered - 1, 1) / np.maximum(sizes - 1, 1).astype(np.float32))
+    return noise
 
 
-def noise_gaps(first: Reals, second: Reals, kept: NDArray[np.bool_]) -> Floats:
-    """Distances between two samples' `own_noise`, over the kept pairs."""
-    gaps = first - second
-    return np.asarray(np.sqrt(np.square(gaps, out=gaps) @ kept.astype(gaps.dtype) / kept.sum()))
+def _among_drawn(people: Scores, drawn: Indices, pairs: Indices) -> tuple[Reals, Reals]:
+    """For each draw of rows, the pairs' correlations and how many rows answered both."""
+    rows, questions = people.values.shape
+    if rows <= _MOST_ROWS_BOOTSTRAPPED:
+        times = np.array([np.bincount(own, minlength=rows) for own in drawn], dtype=np.float32)
+        runs, axis = people.moments_under(times, pairs), 1
+    else:
+        # As many draws at a time as stay in the processor's cache
+        step = max(1, _BATCH_ELEMENTS // (questions * (drawn.shape[1] + 3 * questions)))
+        ones = np.ones(drawn.shape[1], dtype=np.float32)
+        batches = (drawn[start : start + step] for start in range(0, DRAWS, step))
+        runs, axis = (people.moments_of(batch, ones, pairs) for batch in batches), 0
+    correlations, answered = zip(*((_correlations(run), run[0]) for run in runs), strict=True)
+    return np.concatenate(correlations, axis), np.concatenate(answered, axis)
+
+
+def noise_gaps(first: Reals, second: Reals) -> Floats:
+    """Each draw's distance between two samples' noise."""
+    return np.asarray(np.sqrt(np.square(first - second).mean(axis=1)), dtype=np.float64)
 
 
 def against_noise(distance: float, null: Floats) -> NoiseTest:
     """The draws' root mean square, and (1 + draws at least as far) / (1 + draws)."""
     reaching = np.count_nonzero(null >= distance - 1e-9)
     return NoiseTest(root_mean_square(null), float((1 + reaching) / (1 + len(null))))
+
+
+def _zero_for_nan(values: Reals) -> Reals:
+    return np.where(np.isnan(values), 0, values)
 
 
 def _correlations(moments: Reals) -> Reals:

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Callable
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,8 +15,11 @@ from mirrorpoll.survey.responses import Responses
 
 CROSS = ":"
 
-# Where a label sorts, and the label.
-_Placed = tuple[tuple[float, float, str], str]
+
+class _Placed(NamedTuple):
+    order: tuple[float, float, str]  # where the label sorts
+    label: str
+    key: str  # the label's `match_key`
 
 
 def find_attribute(responses: Responses, name: str) -> str | None:
@@ -94,21 +98,21 @@ def _labelled(
     where = f"{responses.source or 'The table'}, column {column!r}"
     place = _placer(questionnaire.trait(name), questionnaire.missing, where, banded=banded)
     codes, values = pd.factorize(responses.attributes[column])
-    placed = [place(as_code(value)) for value in values]
+    placed = [place(as_code(value)) for value in values.tolist()]
+    keys = [entry.key if entry else None for entry in placed]
 
     # Spellings that differ in case are one group, named after the commonest.
-    commonest_first = sorted(
-        zip(-np.bincount(codes[codes >= 0], minlength=len(placed)), placed, strict=True),
-        key=lambda pair: (pair[0], pair[1][1] if pair[1] else ""),
-    )
-    spelled: dict[str, _Placed] = {}
-    for _, entry in commonest_first:
+    times = np.bincount(codes[codes >= 0], minlength=len(placed)).tolist()
+    spelled: dict[str | None, tuple[int, str, _Placed]] = {}
+    for key, entry, rows in zip(keys, placed, times, strict=True):
         if entry:
-            spelled.setdefault(match_key(entry[1]), entry)
-    labels = [label for _, label in sorted(spelled.values())]
-    number = {match_key(label): index for index, label in enumerate(labels)}
-    renumbered = np.array([*(number[match_key(e[1])] if e else -1 for e in placed), -1])
-    return pd.Categorical.from_codes(renumbered[codes], pd.Index(labels, dtype=object))
+            candidate = -rows, entry.label, entry
+            spelled[key] = min(spelled.get(key, candidate), candidate)
+    in_order = sorted(spelled, key=lambda key: spelled[key][2])
+    number = {key: index for index, key in enumerate(in_order)}
+    renumbered = np.array([*(number.get(key, -1) for key in keys), -1])
+    labels = pd.Index([spelled[key][1] for key in in_order], dtype=object)
+    return pd.Categorical.from_codes(renumbered[codes], labels)
 
 
 def _placer(
@@ -116,16 +120,18 @@ def _placer(
 ) -> Callable[[str], _Placed | None]:
     listed: dict[str, _Placed] = {}
     for order, (code, label) in enumerate(trait.options.items()):
-        listed.setdefault(match_key(label), ((0, order, ""), label))
-        listed[match_key(code)] = ((0, order, ""), label)
+        entry = listed[match_key(code)] = _Placed((0, order, ""), label, match_key(label))
+        listed.setdefault(entry.key, entry)
     own_missing = {match_key(code) for code in trait.missing or ()}
     # A code that the trait labels is a value, whatever it means in the questions.
     missing = own_missing if trait.missing is not None else {*map(match_key, survey_missing)}
     missing -= listed.keys() - own_missing
     bands = band_names(trait.bands) if banded and trait.bands else []
+    banded_as = [_Placed((0, order, ""), band, band) for order, band in enumerate(bands)]
 
     def place(code: str) -> _Placed | None:
-        key, number = match_key(code), as_number(code)
+        number = as_number(code)
+        key = code if code.isascii() and code == code.lower() else match_key(code)
         if not key or key in missing:
             return None
         if bands:
@@ -135,9 +141,9 @@ def _placer(
                     "Correct it, or list it under the trait's `missing`."
                 )
             band = bands.index(code) if number is None else bisect_right(trait.bands, number)
-            return (0, band, ""), bands[band]
+            return banded_as[band]
         if key in listed:
             return listed[key]
-        return ((2, 0, key) if number is None else (1, number, "")), code
+        return _Placed((2, 0, key) if number is None else (1, number, ""), code, key)
 
     return place
