@@ -1,5 +1,6 @@
 """The five commands. Each imports what it needs when it runs, so that `--help` is instant."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -133,17 +134,21 @@ def evaluate(
     """Compare people's answers with simulated ones from any source."""
     with exit_status():
         from mirrorpoll.cli import pairs, terminal
-        from mirrorpoll.study.evaluating import FileComparison, Settings
+        from mirrorpoll.evaluation.settings import Settings
+        from mirrorpoll.study.evaluating import FileComparison
         from mirrorpoll.study.folders import check_output
 
         people = pairs.source(
             humans, where=where, column=column, weight=weight, strata=strata, psu=psu
         )
-        flags = {"where": simulated_where, "column": simulated_column}
-        simulators = [
-            (name, pairs.source(path, **flags, weight=simulated_weight, flag_prefix="--simulated-"))
-            for name, path in map(pairs.named_path, simulated)
-        ]
+        source_of = partial(
+            pairs.source,
+            where=simulated_where,
+            column=simulated_column,
+            weight=simulated_weight,
+            flag_prefix="--simulated-",
+        )
+        simulators = [(name, source_of(path)) for name, path in map(pairs.named_path, simulated)]
         settings = Settings(alpha, margin, resamples, seed, nonresponse, conventions)
         check_output(out, [humans, questionnaire, *(source.data for _, source in simulators)])
         comparison = FileComparison(
@@ -183,7 +188,8 @@ def groups(
     """Compare groups of people with each other."""
     with exit_status():
         from mirrorpoll.cli import pairs, terminal
-        from mirrorpoll.study.evaluating import FileComparison, Settings
+        from mirrorpoll.evaluation.settings import Settings
+        from mirrorpoll.study.evaluating import FileComparison
         from mirrorpoll.study.folders import check_output
 
         people = pairs.source(

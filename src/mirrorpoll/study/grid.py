@@ -79,7 +79,7 @@ def _models(
         own = _inherited(keys, entry, free=name.startswith("hf:") and "openai" in schemes)
         label = (entry.model and entry.name) or (label if short.count(label) == 1 else name)
         source = backend or _spec(name, entry, own, folder)
-        prices = own.prices and Prices(own.prices.input, own.prices.output)
+        prices = Prices(own.prices.input, own.prices.output) if own.prices else None
         moved_from = own.moved_from if name.startswith("openai:") else None
         models.append((Model(label, name, source, prices, moved_from), own))
     names = [model.name for model, _ in models]

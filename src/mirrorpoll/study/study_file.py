@@ -87,7 +87,7 @@ def load_study(path: str | PathLike[str]) -> Study:
         **evaluation,
         path=path,
         questionnaire=_resolved(path.parent, keys.questionnaire),
-        humans=keys.humans and _humans(keys.humans, path.parent),
+        humans=_humans(keys.humans, path.parent) if keys.humans else None,
     )
 
 
