@@ -43,9 +43,13 @@ def test_a_seed_decides_the_reply(backend):
     ask(backend, story, max_tokens=1)  # a cached prompt rounds differently from a new one
     first, again, other = (ask(backend, story, seed=seed, max_tokens=8) for seed in (1, 1, 2))
     assert first.text == again.text != other.text
-    assert (first.stop, first.detail, first.completion_tokens) == (Stop.LENGTH, "length", 8)
     assert first.prompt_tokens > 10
     assert first.warning == ""
+
+
+def test_a_reply_is_cut_at_its_token_limit(backend):
+    reply = ask(backend, [Message("user", "Tell me a story.")], temperature=0, max_tokens=4)
+    assert (reply.stop, reply.detail, reply.completion_tokens) == (Stop.LENGTH, "length", 4)
 
 
 def test_sampling_follows_the_models_own_probabilities(backend):
@@ -87,7 +91,7 @@ def test_probabilities_agree_with_the_same_model_in_transformers(backend, small_
         settings = {"continuations": tuple(labels), "cue": "Answer: ", "seed": 3}
         served, exact = ask(backend, messages, **settings), ask(local, messages, **settings)
         assert served.used["cue_sent"]
-        # The server's weights are rounded to eight bits.
+        # The server's weights may be rounded to eight bits.
         assert served.probabilities == pytest.approx(exact.probabilities, abs=0.04)
 
 
