@@ -48,6 +48,7 @@ def test_a_seed_decides_the_reply(backend):
 
 
 def test_a_reply_is_cut_at_its_token_limit(backend):
+    ask(backend, max_tokens=1)  # the first call is sent twice, once the server is known
     reply = ask(backend, [Message("user", "Tell me a story.")], temperature=0, max_tokens=4)
     assert (reply.stop, reply.detail, reply.completion_tokens) == (Stop.LENGTH, "length", 4)
 
