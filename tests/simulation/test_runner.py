@@ -199,9 +199,10 @@ def test_exported_answers_hold_codes_statuses_replies_and_labelled_traits(tmp_pa
         out=tmp_path,
     )
     assert (tmp_path / "answers.csv").read_text().splitlines() == [
-        "simulator,respondent,question,answer,status,reply,first_option,persona,sex,trait_status",
-        "scripted,ann,q0,1,answered,I pick 1,1,ann,Female,Married",
-        "scripted,ann,q1,,unreadable,'=SUM(A1),1,ann,Female,Married",
+        "simulator,respondent,question,answer,status,reply,first_option,answer_kind,persona,sex,"
+        "trait_status",
+        "scripted,ann,q0,1,answered,I pick 1,1,linked,ann,Female,Married",
+        "scripted,ann,q1,,unreadable,'=SUM(A1),1,linked,ann,Female,Married",
     ]
 
 

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from mirrorpoll.formats.answers.run_columns import persona_clusters
 from mirrorpoll.simulation import health
 from mirrorpoll.simulation.answer_sheet import AnswerSheet
 from mirrorpoll.simulation.conditions import Prices
@@ -20,7 +21,7 @@ from mirrorpoll.simulation.store import (
     stored_conditions,
     stored_questionnaire,
 )
-from mirrorpoll.survey import Basis, Design, Group, Questionnaire, Responses, RunRecord, Usage
+from mirrorpoll.survey import Basis, Group, Questionnaire, Responses, RunRecord, Usage
 
 _BEGUN = """
 SELECT id, finished, name, source, weight, group_attribute, group_name, attributes
@@ -78,7 +79,7 @@ def _derive(ledger: Ledger, stored: StoredCondition, questionnaire: Questionnair
         sheet.answers,
         _attributes(rows),
         weights=_weights(rows, sheet),
-        design=_clusters(sources),
+        design=persona_clusters(sources),
         basis=Basis(stored.design["basis"]),
         shares=sheet.shares,
         linked=stored.design["linked"],
@@ -121,13 +122,6 @@ def _weights(rows: Sequence[_Row], sheet: AnswerSheet) -> NDArray[np.float64] | 
         return sheet.reach
     weights = np.array([row.weight for row in rows], dtype=np.float64)
     return weights if sheet.reach is None else weights[:, None] * sheet.reach
-
-
-def _clusters(sources: Sequence[str | None]) -> Design | None:
-    """Several answers by one persona are a cluster. A lone persona is a fixed prompt."""
-    if not 1 < len(set(sources)) < len(sources):
-        return None
-    return Design.from_columns(len(sources), None, np.array(sources, dtype=object))
 
 
 def _groups(rows: Sequence[_Row]) -> tuple[Group, ...]:

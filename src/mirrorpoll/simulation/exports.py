@@ -9,20 +9,21 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from mirrorpoll.formats.answers.run_columns import KIND, PERSONA, TRAIT_PREFIX, WEIGHT, AnswerKind
 from mirrorpoll.simulation.deriving import Derived
 from mirrorpoll.survey import STATUSES
 from mirrorpoll.survey.groups import trait_labels
 
 _ROWS_AT_ONCE = 20_000
 _KEYS = ("simulator", "respondent", "question")
-_ANSWER_COLUMNS = (*_KEYS, "answer", "status", "reply", "first_option")
+_ANSWER_COLUMNS = (*_KEYS, "answer", "status", "reply", "first_option", KIND)
 _SHARE_COLUMNS = (*_KEYS, "option", "share")
 
 
 def answer_frames(database: sqlite3.Connection, run: Sequence[Derived]) -> Iterator[pd.DataFrame]:
     """One row for each respondent and question, with the persona's traits as labels."""
     people = [_people(derived) for derived in run]
-    weighted = ["weight"] if any(d.responses.weights is not None for d in run) else []
+    weighted = [WEIGHT] if any(d.responses.weights is not None for d in run) else []
     described = dict.fromkeys(name for columns in people for name in columns)
     yield pd.DataFrame(columns=[*_ANSWER_COLUMNS, *weighted, *described])
     for derived, columns in zip(run, people, strict=True):
@@ -37,11 +38,12 @@ def answer_frames(database: sqlite3.Connection, run: Sequence[Derived]) -> Itera
                 "status": np.array(STATUSES, dtype=object)[sheet.statuses[rows, places]],
                 "reply": np.where(drawn >= 0, labels[places, drawn], texts),
                 "first_option": codes[places, sheet.first_shown[rows, places]],
+                KIND: AnswerKind.of(derived.responses).value,
             }
             if weights is not None:
-                frame["weight"] = weights[rows] if weights.ndim == 1 else weights[rows, places]
+                frame[WEIGHT] = weights[rows] if weights.ndim == 1 else weights[rows, places]
             elif weighted:
-                frame["weight"] = 1.0
+                frame[WEIGHT] = 1.0
             yield pd.DataFrame(frame | {name: column[rows] for name, column in columns.items()})
 
 
@@ -93,14 +95,14 @@ def _padded(lists: Sequence[Sequence[str]]) -> NDArray[np.object_]:
 def _people(derived: Derived) -> dict[str, NDArray[np.object_]]:
     responses, columns = derived.responses, {}
     if any(derived.sources):
-        columns["persona"] = np.array(derived.sources, dtype=object)
+        columns[PERSONA] = np.array(derived.sources, dtype=object)
     for name in map(str, responses.attributes.columns):
         # A group's name is a label already.
         worded = (
             responses.attributes[name] if responses.steered_to else trait_labels(responses, name)
         )
-        clashes = name.casefold() in (*_ANSWER_COLUMNS, "weight", "persona")
-        columns[f"trait_{name}" if clashes else name] = np.asarray(worded, dtype=object)
+        clashes = name.casefold() in (*_ANSWER_COLUMNS, WEIGHT, PERSONA)
+        columns[TRAIT_PREFIX + name if clashes else name] = np.asarray(worded, dtype=object)
     return columns
 
 

@@ -1,13 +1,13 @@
 """One row for each answer: respondent, question, answer."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from mirrorpoll.formats import limits
+from mirrorpoll.formats.answers import run_columns
 from mirrorpoll.formats.answers.attributes import read_attribute, with_traits
 from mirrorpoll.formats.answers.design import Indices, combined, numbered, read_design, read_weights
 from mirrorpoll.formats.answers.items import Item
@@ -21,7 +21,7 @@ from mirrorpoll.survey import NOT_ASKED, InputError, Questionnaire, Responses
 
 class Long(Listed):
     def __init__(self, side: Side) -> None:
-        super().__init__(side)
+        super().__init__(side := run_columns.with_run_weight(side))
         self.answer = side.require("answer", "the answer")
         self.question = side.require("question", "the question")
         by_name = {squeezed(name): column for name, column in side.names.items()}
@@ -29,11 +29,19 @@ class Long(Listed):
         status = side.column("status")
         self.roles = [c for c in (self.identifier, self.question, self.answer) if c]
         self.from_a_run = bool(status and side.column(SIMULATOR))
-        taken = [*self.roles, *filter(None, [side.column("reply")])]
+        self.kind = side.column(run_columns.KIND)
+        taken = [*self.roles, *filter(None, [side.column("reply"), self.kind])]
         self.attributes = side.attribute_columns(taken)
-        self.selection = side.select([*self.roles, status, *self.attributes.values()])
+        if self.kind:
+            self.attributes = run_columns.traits_among(self.attributes, side)
+        persona = self.kind and side.column(run_columns.PERSONA)
+        self.selection = side.select(
+            [*self.roles, status, self.kind, persona, *self.attributes.values()]
+        )
 
         table = self.selection.table
+        if self.kind:
+            run_columns.refuse_what_is_no_sample(table, self.kind)
         cells = Item.of_column("answer", table, self.answer, holds_codes=self.from_a_run)
         self.statuses = read_statuses(cells, status) if status else None
         if self.statuses is not None:
@@ -63,7 +71,6 @@ class Long(Listed):
         if self.statuses is not None:
             run = record_of(self.statuses, rows)
             answers = states_of(run, answers)
-            self._warn_of_shares()
 
         for role in side.design_columns.keys() - {"weight"}:
             self._describing_rows(side.design_columns[role], respondent, required=True)
@@ -73,7 +80,7 @@ class Long(Listed):
             if (describing := self._describing_rows(column, respondent)) is not None
         }
         clustered = repeated or "strata" in side.design_columns
-        return Responses(
+        responses = Responses(
             with_traits(questionnaire, {name: t for name, (_, t) in read_attributes.items()}),
             answers,
             pd.DataFrame(
@@ -85,6 +92,9 @@ class Long(Listed):
             linked=self.identifier is not None and not repeated,
             run=run,
         )
+        if self.kind:
+            return run_columns.as_the_run_had_them(responses, side, table, first_rows)
+        return responses
 
     def _persons(self) -> Indices:
         """Each row of the whole table, numbered by who answered."""
@@ -178,11 +188,3 @@ class Long(Listed):
             if ids.is_unique:
                 return pd.Index(ids.to_numpy(), name="respondent")
         return pd.RangeIndex(1, len(first_rows) + 1, name="respondent")
-
-    def _warn_of_shares(self) -> None:
-        data = self.side.source.data
-        if isinstance(data, str | Path) and Path(data).with_name("shares.csv").is_file():
-            self.side.remarks.warn(
-                "where the model gave shares, this file has only its likeliest answers. "
-                "Name the run's folder instead to compare the shares."
-            )

@@ -1,0 +1,84 @@
+"""The columns by which a run's answers.csv says how its rows may be counted."""
+
+from dataclasses import replace
+from enum import StrEnum
+
+import numpy as np
+
+from mirrorpoll.formats.answers.design import Indices
+from mirrorpoll.formats.answers.side import Side
+from mirrorpoll.formats.tables import Table
+from mirrorpoll.survey import Basis, Design, InputError, Responses
+
+KIND, PERSONA, WEIGHT = "answer_kind", "persona", "weight"
+TRAIT_PREFIX = "trait_"  # of a trait that is named like another column
+_OF_THE_RUN = ("status", "first_option", WEIGHT)
+
+
+class AnswerKind(StrEnum):
+    LINKED = "linked"  # one of a respondent's answers
+    UNLINKED = "unlinked"  # a draw that has nothing to do with the respondent's others
+    STEERED = "steered"
+    EXACT = "exact"
+    LIKELIEST = "likeliest"
+
+    @classmethod
+    def of(cls, responses: Responses) -> "AnswerKind":
+        if responses.shares is not None:
+            return cls.LIKELIEST
+        if responses.basis is Basis.EXACT:
+            return cls.EXACT
+        if responses.steered_to is not None:
+            return cls.STEERED
+        return cls.LINKED if responses.linked else cls.UNLINKED
+
+
+_NO_SAMPLE: dict[str, str] = {
+    AnswerKind.STEERED: "each stands only for the group that the model was steered to",
+    AnswerKind.EXACT: "each is a fixed prompt's greedy answer, which has no sampling error",
+    AnswerKind.LIKELIEST: "each is only the likeliest option of the shares that the model gave",
+}
+
+
+def with_run_weight(side: Side) -> Side:
+    """A run's weights apply unless others are named."""
+    if side.column(KIND) and (weight := side.file.find(WEIGHT)):
+        return replace(side, opened=replace(side.opened, weight=weight))
+    return side
+
+
+def traits_among(attributes: dict[str, str], side: Side) -> dict[str, str]:
+    """The attributes' columns, where `status` or `weight` means the trait of that name."""
+    renamed = {name: side.column(TRAIT_PREFIX + name) for name in side.attributes or ()}
+    others = {name: column for name, column in attributes.items() if name not in _OF_THE_RUN}
+    return others | {name: column for name, column in renamed.items() if column}
+
+
+def refuse_what_is_no_sample(table: Table, column: str) -> None:
+    kinds, codes = table.cells(column)
+    for code, kind in enumerate(kinds):
+        if kind in _NO_SAMPLE:
+            raise InputError(
+                f"{table.place(column, int(np.argmax(codes == code)))}: `{kind}` answers cannot be "
+                f"counted as a sample, since {_NO_SAMPLE[kind]}. Name the run's folder instead of "
+                "this file."
+            )
+
+
+def persona_clusters(personas: list[str | None]) -> Design | None:
+    """Several respondents with one persona are a cluster. A lone persona is a fixed prompt."""
+    if not 1 < len(set(personas)) < len(personas):
+        return None
+    return Design.from_columns(len(personas), None, np.array(personas, dtype=object))
+
+
+def as_the_run_had_them(
+    responses: Responses, side: Side, table: Table, first_rows: Indices
+) -> Responses:
+    """With the run's clusters, unless flags name a design, and unlinked where it says so."""
+    if AnswerKind.UNLINKED in table.cells(side.require(KIND, "the kind of answer"))[0]:
+        responses = replace(responses, linked=False)
+    if responses.design is None and (persona := side.column(PERSONA)):
+        clusters = persona_clusters(table.frame[persona].iloc[first_rows].tolist())
+        responses = replace(responses, design=clusters)
+    return responses
