@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from mirrorpoll.backends.secrets import holds_secret
 from mirrorpoll.survey import InputError
 
 SCHEMES = ("hf", "openai")
@@ -32,6 +33,14 @@ class ModelSpec:
                 f"The model {self.model!r} must be hf:NAME or hf:FOLDER, which runs here, "
                 "or openai:NAME, which calls a server."
             )
+        # Checked here, since a run stores its settings before it opens a model.
+        for name in ("base_url", "extra_body"):
+            if holds_secret(getattr(self, name)):
+                raise InputError(
+                    f"The `{name}` of {self.model} seems to hold a key or a password, which would "
+                    "be stored with the run. Remove it, and name the key's environment variable "
+                    "in `api_key_env`."
+                )
 
     @property
     def scheme(self) -> str:

@@ -1,10 +1,12 @@
 import pytest
 
+from mirrorpoll import simulate
 from mirrorpoll.backends import ModelSpec, open_backend
 from mirrorpoll.backends.hosted.endpoint import OPENAI_URL, find_endpoint
 from mirrorpoll.survey import InputError
 from tests.backends.hosted.asking import ask
 from tests.backends.hosted.scripted_server import HANG_UP, Response, completion, error, in_turn
+from tests.backends.hosted.studies import write_questionnaire
 
 KEY = "sk-test/0123456789abcdef"
 SDK_VARIABLES = {
@@ -69,6 +71,7 @@ def test_a_redirect_is_not_followed(connect, serve):
         error(500, f"upstream refused Bearer {KEY}"),
         error(400, "x" * 390 + KEY),
         Response('{"error": "bad ' + KEY.replace("/", r"\/") + '"}', 400),
+        Response('{"error": "bad ' + KEY.replace("/", r"\u002F") + '"}', 400),
         Response(f"<html>{KEY}</html>"),
         completion(f"Your key is {KEY}"),
         HANG_UP,
@@ -103,6 +106,31 @@ def test_a_bad_key_or_address_is_explained_and_never_quoted(settings, environmen
     with pytest.raises(InputError, match=message) as failure:
         find_endpoint(ModelSpec("openai:m", **settings), environment)
     assert "0123456789" not in str(failure.value)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"extra_body": {"api_key": "0123456789"}},
+        {"extra_body": {"headers": {"Authorization": "Bearer 0123456789"}}},
+        {"extra_body": {"sources": [{"authentication": {"key": "0123456789"}}]}},
+        {"extra_body": {"fallback": "sk-proj-0123456789abcdefghij"}},
+        {"base_url": "http://127.0.0.1:1/sk-0123456789abcdefghij/v1"},
+    ],
+)
+def test_a_key_written_into_the_study_is_refused_before_it_is_stored(serve, tmp_path, settings):
+    settings = {"base_url": serve(in_turn(completion())).url} | settings
+    with pytest.raises(InputError, match="seems to hold a key") as failure:
+        simulate(write_questionnaire(tmp_path), "openai:m", out=tmp_path / "run", **settings)
+    written = b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
+    assert "0123456789" not in f"{failure.value} {written}"
+
+
+def test_settings_that_only_sound_like_keys_are_sent(connect):
+    extra = {"prompt_cache_key": "study", "stop_token": "</s>", "user": "risk-" + "a" * 30}
+    server, backend = connect(in_turn(completion()), extra_body=extra)
+    ask(backend)
+    assert server.calls[0].body.items() >= extra.items()
 
 
 @pytest.mark.parametrize(

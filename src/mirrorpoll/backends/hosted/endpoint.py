@@ -37,7 +37,11 @@ class Endpoint:
         """Remove the key from what a server said: some quote it back."""
         if len(self.key) < _SHORTEST_SECRET:
             return text
-        return text.replace(self.key, "[key]").replace(self.key.replace("/", r"\/"), "[key]")
+        # JSON may write any sign as an escape, and some servers do so for `/`, `+` and `=`.
+        spellings = (
+            c if c.isalnum() else rf"(?:\\*{re.escape(c)}|\\+u(?i:{ord(c):04x}))" for c in self.key
+        )
+        return re.sub("".join(spellings), "[key]", text)
 
 
 def find_endpoint(spec: ModelSpec, environment: Mapping[str, str]) -> Endpoint:
