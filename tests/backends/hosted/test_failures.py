@@ -145,8 +145,9 @@ def test_requests_that_always_fail_do_not_take_the_others_with_them(connect, fai
     assert "Bad luck" in replies[0].detail
 
 
-def test_empty_choices_fail_and_their_tokens_count(connect):
-    server, backend = connect(in_turn(Response({"choices": [], "usage": {"prompt_tokens": 10}})))
+@pytest.mark.parametrize("body", [{"choices": []}, {"error": {"message": "Provider is down"}}])
+def test_a_body_without_a_reply_fails_and_its_tokens_count(connect, body):
+    server, backend = connect(in_turn(Response(body | {"usage": {"prompt_tokens": 10}})))
     reply = ask(backend)
     assert (reply.stop, reply.prompt_tokens) == (Stop.FAILED, 10 * len(server.calls))
 

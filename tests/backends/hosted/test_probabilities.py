@@ -1,4 +1,5 @@
 import re
+from collections import Counter
 from itertools import product
 
 import numpy as np
@@ -16,6 +17,7 @@ from tests.backends.hosted.scripted_server import completion, error, in_turn, lo
 THREE = {"continuations": ("1", "2", "3"), "cue": "Answer: "}
 TEN = {"continuations": tuple(str(n) for n in range(1, 11)), "cue": "Answer: "}
 PREFILL = {"continue_final_message": True}
+END = "<|im_end|>"
 
 
 def listing(*positions):
@@ -84,6 +86,47 @@ def test_a_server_that_continues_a_turn_is_asked_what_follows_a_one(connect):
     assert (reply.prompt_tokens, reply.unlisted_probability) == pytest.approx((200, 0))
     assert server.calls[0].body["messages"][-1] == {"role": "assistant", "content": "Answer: "}
     assert server.calls[0].body["add_generation_prompt"] is False
+
+
+def spelling(replies):
+    """A model that continues a turn. `replies` maps each reply's tokens to its probability."""
+
+    def script(call):
+        said = call.body["messages"][-1]["content"].removeprefix("Answer:")
+        positions = []
+        while len(positions) < call.body["max_tokens"] and not said.endswith(END):
+            following = Counter()
+            for tokens, probability in replies.items():
+                for length, token in enumerate((*tokens, END)):
+                    if "".join(tokens[:length]) == said:
+                        following[token] += probability
+            listed = {token: p / following.total() for token, p in following.items()}
+            positions.append((max(listed, key=listed.get), listed))
+            said += positions[-1][0]
+        finish = "stop" if said.endswith(END) else "length"
+        return completion("", finish, logprobs=logprobs(*positions))
+
+    return script
+
+
+@pytest.mark.parametrize(
+    "replies",
+    [
+        {(" -", "2"): 0.1, (" -", "1"): 0.2, (" ", "0"): 0.3, (" ", "1"): 0.4},
+        {(" -", "2"): 0.4, (" -", "1"): 0.3, (" ", "0"): 0.2, (" ", "1"): 0.1},
+        {(" ", "0"): 0.1, (" ", "0", ".", "5"): 0.2, (" ", "1"): 0.3, (" ", "1", ".", "5"): 0.4},
+        {(" ", "2"): 0.2, (" ", "2", ".", "5"): 0.3, (" ", "10"): 0.5},
+        {(" ", "10"): 0.2, (" ", "100"): 0.3, (" ", "100", "0"): 0.5},
+        {(" ", *str(number)): (number + 1) / 5151 for number in range(101)},
+    ],
+    ids=["signs", "mostly minus", "halves", "halves and whole tokens", "1000", "thermometer"],
+)
+def test_each_number_on_a_scale_gets_its_own_probability(connect, replies):
+    labels = tuple("".join(tokens).strip() for tokens in replies)
+    _, backend = connect(spelling(replies), extra_body=PREFILL)
+    reply = ask(backend, continuations=labels, cue="Answer: ")
+    assert reply.probabilities == pytest.approx(tuple(replies.values()))
+    assert reply.warning == ""
 
 
 def test_a_one_that_may_be_a_ten_is_given_to_neither(connect):

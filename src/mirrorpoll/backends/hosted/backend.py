@@ -20,7 +20,7 @@ from mirrorpoll.backends.spec import ModelSpec
 from mirrorpoll.survey import InputError
 
 DEFAULT_CONCURRENCY = 8
-_MOST_FOLLOW_UPS = 4
+_SPARE_FOLLOW_UPS = 4  # beyond one for each beginning of a label
 _UNLISTED_WORTH_A_WARNING = 0.05  # of the labels' probability
 _STOPS = {
     Kind.CONTEXT_FULL: Stop.CONTEXT_FULL,
@@ -115,12 +115,12 @@ class HostedBackend:
                 f"{self.info.model} lists only its likeliest tokens, so it gives probabilities "
                 "only at temperature 1 and top_p 1."
             )
-        # Tokenizers join a space to the letter after it, but not to a digit.
-        numbers = all(label.strip().isdigit() for label in request.continuations)
+        # Tokenizers join a space to the letter or sign after it, but not to a digit.
+        numbers = all(label.strip()[:1].isdigit() for label in request.continuations)
         cue = request.cue if numbers else request.cue.rstrip(" ")
         tally = LabelTally(request.continuations, cue)
         begun, weight = "", 1.0
-        for _ in range(1 + _MOST_FOLLOW_UPS):
+        for _ in range(1 + len(tally.beginnings) + _SPARE_FOLLOW_UPS):
             # A model that cannot be given the cue needs room to write it.
             room = 3 if self._dialect.prefills else 8
             completion = self._complete(replace(request, cue=cue + begun, max_tokens=room), account)

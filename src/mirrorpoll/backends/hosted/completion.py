@@ -60,7 +60,8 @@ def read_completion(body: str, headers: Mapping[str, str]) -> Completion:
     try:
         parsed = json.loads(body)
         if parsed.get("error"):
-            return Completion(fault=read_fault(200, body, headers))
+            tokens = _tokens(parsed.get("usage") or {})
+            return Completion(tokens=tokens, fault=read_fault(200, body, headers))
         return _completion(parsed, headers)
     except (ValueError, TypeError, AttributeError, LookupError, OverflowError):
         message = f"the server's reply is not a chat completion: {body[:100]}"

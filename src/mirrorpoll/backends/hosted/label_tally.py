@@ -18,6 +18,8 @@ class LabelTally:
     def __init__(self, labels: Sequence[str], cue: str) -> None:
         self._labels = [label.strip() for label in labels]
         self._cue = cue.strip()
+        # The texts that need more to become a label: `1` for `10`, and `-` for `-2`
+        self.beginnings = {label[:end] for label in self._labels for end in range(1, len(label))}
         self.probabilities = [0.0] * len(labels)
         self.undecided: dict[str, float] = {}
         self._beyond_lists = 0.0
@@ -46,7 +48,7 @@ class LabelTally:
             whole_numbers = any(_is_long_number(token) for token, _ in candidates)
             onward = 0.0
             for token, probability in candidates:
-                ended = not token or (whole_numbers and token.strip().isdigit())
+                ended = not token or (whole_numbers and self._ends_number(begun, token))
                 if self._settle(begun + token, weight * probability, ended=ended):
                     continue
                 if token == written:
@@ -64,21 +66,34 @@ class LabelTally:
         worth = [
             text
             for text, probability in self.undecided.items()
-            if probability > self.found * (0.001 if self._core(text).isdigit() else 1.0)
+            if probability > self.found * (0.001 if self._favours_some(text) else 1.0)
         ]
         return max(worth, key=self.undecided.__getitem__, default=None)
+
+    def _favours_some(self, text: str) -> bool:
+        """Whether this beginning leads to some labels only, so that its loss skews the shares."""
+        # Tokenizers join a space to a minus sign, so a space alone leads to the other numbers.
+        return self._core(text) in self.beginnings or (text == " " and "-" in self.beginnings)
+
+    def _ends_number(self, begun: str, token: str) -> bool:
+        """Where numbers are whole tokens, they are cut only after three digits or at a point."""
+        digits = token.strip()
+        has_fraction = f"{self._core(begun + token)}." in self.beginnings
+        return digits.isdigit() and len(digits) < 3 and not has_fraction
 
     def _settle(self, text: str, probability: float, *, ended: bool) -> bool:
         """Give the probability to the label that `text` begins with. False if it is too early."""
         core = self._core(text)
-        could_grow = any(label != core and label.startswith(core) for label in self._labels)
-        if could_grow and not ended:
+        if not ended and (not core or core in self.beginnings):
             return False
-        for index, label in enumerate(self._labels):
-            if core.startswith(label) and not core[len(label) : len(label) + 1].isalnum():
-                self.probabilities[index] += probability
-                return True
-        return ended or not self._cue.startswith(core)
+        found = [
+            label
+            for label in self._labels
+            if core.startswith(label) and not core[len(label) : len(label) + 1].isalnum()
+        ]
+        if found:  # `1.5` begins with the label 1 too
+            self.probabilities[self._labels.index(max(found, key=len))] += probability
+        return bool(found) or ended or not self._cue.startswith(core)
 
     def _core(self, text: str) -> str:
         # A model that was not given the cue often writes it.
