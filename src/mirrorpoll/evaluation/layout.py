@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from mirrorpoll.evaluation.options import merged, warn_of_added_options
 from mirrorpoll.evaluation.remarks import Remarks
 from mirrorpoll.evaluation.settings import Settings
 from mirrorpoll.survey import (
@@ -18,7 +19,6 @@ from mirrorpoll.survey import (
     Questionnaire,
     Responses,
     Status,
-    as_number,
     listing,
     match_key,
 )
@@ -85,11 +85,11 @@ def shared_layout(
         for question in simulated.questionnaire:
             key = match_key(question.id)
             known = questions.get(key, question)
-            questions[key] = _merged(known, question, humans.questionnaire, simulated, name)
+            questions[key] = merged(known, question, humans.questionnaire, simulated, name)
         declared = set(map(match_key, traits))
         theirs = simulated.questionnaire.traits.items()
         traits |= {key: trait for key, trait in theirs if match_key(key) not in declared}
-    _warn_of_undeclared(questions, [humans, *simulators.values()], remarks)
+    warn_of_added_options(questions, humans, simulators.values(), remarks)
     compared = [_bare(question, settings) for question in questions.values()]
     if settings.includes_nonresponse:
         compared = _with_silence(compared, [humans, *simulators.values()], remarks)
@@ -103,75 +103,6 @@ def declined(responses: Responses) -> NDArray[np.bool_]:
     if responses.run is not None:
         silent &= responses.run.statuses == STATUSES.index(Status.REFUSED)
     return silent
-
-
-def _merged(
-    known: Question, other: Question, human: Questionnaire, simulated: Responses, name: str
-) -> Question:
-    if known.options == other.options and known.nonresponse == other.nonresponse:
-        return known
-    where = f"{simulated.source or name}, question {other.id!r}"
-    spellings = [choice_places(question).keys() for question in (known, other)]
-    if spellings[0].isdisjoint(spellings[1]) and _is_coded(known) != _is_coded(other):
-        raise InputError(
-            f"{where}: its answers are {listing(o.code for o in other.options)}, but the humans' "
-            f"are {listing(o.code for o in known.options)}. Read both sides with a questionnaire "
-            "that lists each code with its label."
-        )
-    if human.inferred and not simulated.questionnaire.inferred:
-        # A declared scale knows its order and its non-response; a guessed one does not.
-        return _widened(replace(other, id=known.id), known)
-    if not (human.inferred or simulated.questionnaire.inferred):
-        codes = {match_key(choice.code) for choice in known.choices}
-        if unknown := [o.code for o in other.options if match_key(o.code) not in codes]:
-            raise InputError(
-                f"{where}: the option {listing(unknown)} is not in the humans' questionnaire, "
-                f"which has {listing(choice.code for choice in known.choices)}. Use one "
-                "questionnaire for both sides."
-            )
-    return _widened(known, other)
-
-
-def _is_coded(question: Question) -> bool:
-    return all(as_number(option.code) is not None for option in question.options)
-
-
-def _warn_of_undeclared(
-    questions: Mapping[str, Question], sides: Sequence[Responses], remarks: Remarks
-) -> None:
-    """A side read without the questionnaire may hold missing codes that pass for options."""
-    declared = [q for side in sides if not side.questionnaire.inferred for q in side.questionnaire]
-    grown = (q.id for q in declared if len(questions[match_key(q.id)].choices) > len(q.choices))
-    if (ids := dict.fromkeys(grown)) and any(side.questionnaire.inferred for side in sides):
-        remarks.warn(
-            f"Answers to {listing(ids)} that the questionnaire does not list are compared as "
-            "further options. If they are missing codes, read both sides with the questionnaire."
-        )
-
-
-def choice_places(question: Question) -> dict[str, int]:
-    """Each choice's index by its code or, failing that, its label."""
-    numbered = list(enumerate(question.choices))
-    return {match_key(choice.label): place for place, choice in numbered} | {
-        match_key(choice.code): place for place, choice in numbered
-    }
-
-
-def _widened(known: Question, other: Question) -> Question:
-    places = choice_places(known)
-    options, nonresponse = (
-        tuple(choice for choice in choices if match_key(choice.code) not in places)
-        for choices in (other.options, other.nonresponse)
-    )
-    known = replace(known, nonresponse=known.nonresponse + nonresponse)
-    if not options:
-        return known
-    options = known.options + options
-    numbers = {option: n for option in options if (n := as_number(option.code)) is not None}
-    if len(numbers) < len(options) or not known.ordered:
-        return replace(known, options=options, values=None, ordered=False)
-    options = tuple(sorted(options, key=numbers.__getitem__))
-    return replace(known, options=options, values=tuple(numbers[option] for option in options))
 
 
 def _bare(question: Question, settings: Settings) -> Question:

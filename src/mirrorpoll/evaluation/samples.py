@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mirrorpoll.evaluation.layout import SILENCE, Layout, choice_places, declined
+from mirrorpoll.evaluation.layout import SILENCE, Layout, declined
+from mirrorpoll.evaluation.options import choice_places
 from mirrorpoll.evaluation.remarks import Remarks
 from mirrorpoll.evaluation.settings import Settings
 from mirrorpoll.stats.design import Clusters, Floats, Indices, merge_lonely_strata
