@@ -73,10 +73,13 @@ class Menu:
         end = _skip(_CLOSERS, text, mention.end)
         if self._is_hedged(text, end, mention.label):
             return Mention(None, mention.start, end, mention.by_label, mention.by_wording)
+        harmless = phrases.HARMLESS_SEQUEL.match(text, end)
+        if mention.by_label and not harmless and phrases.REMARK.match(text, end):
+            return None
         if (
             (mention.by_label and mention.by_wording and not text.startswith("?", end))
             or _CLAUSE_END.match(text, end)
-            or phrases.HARMLESS_SEQUEL.match(text, end)
+            or harmless
             or (mention.by_label and text[mention.end : end] == ")" and not _is_open(text, mention))
         ):
             return Mention(mention.label, mention.start, end, mention.by_label, mention.by_wording)

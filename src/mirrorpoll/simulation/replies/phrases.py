@@ -44,7 +44,8 @@ CHOOSING = _any(
     r"(?: [a-z]{3,})?)(?: (?:on|of|with) (?:the|this) \w+)?(?: as| at)?)\b:?",
     r"\b(?:ich (?:wähle|sage|vergebe|nehme)|(?:wähle|sage|vergebe|nehme) ich|ich würde sagen,?"
     r"|ich entscheide mich für|entscheide ich mich für)(?= |:):?",
-    r"\bthe (?:best|closest|most (?:fitting|suitable|appropriate)) (?:option|choice|fit)"
+    r"(?:^|(?<=[.!] ))(?:(?:I think|for me|therefore|so),? )?"
+    r"the (?:best|closest|most (?:fitting|suitable|appropriate)) (?:option|choice|fit)"
     r"(?: for me)? (?:is|would be)\b:?|\AI think(?= \S+\Z)",
     rf"\b(?:ich würde|würde ich)(?= (?:\S+ ){{1,4}}{_WAEHLEN})",
     r"\b(?:z?volím|vybírám|vyberu|odpovídám|dávám|(?:řekla?|z?volila?|vybrala?|dala?) bych"
@@ -65,16 +66,6 @@ CONTRAST = _any(
     r"|aber|jedoch|allerdings|obwohl|teilweise)\b"
 )
 
-# "It is very important to me": a reply of one sentence, built around an option's wording.
-DESCRIBING = _any(
-    r"(?:I (?:think|believe|feel|would say)(?: that)? )?(?:(?:it|that|this)(?: is|'s)"
-    r"|I(?: feel| am|'m)|(?:we|they|the \w+)(?: are|'re| is)? spend(?:s|ing)?) ",
-    r"(?!nothing|little|neither)\w+ is (?=.{1,40} to me\b)",
-    r"(?!nichts|wenig|kein|kaum)(?:\w+ ){1,2}(?:ist|sind) (?:mir|für mich) ",
-    r"(?!nic|málo|žádn)(?:\w+ ){1,2}(?:je|jsou) pro (?:mě|mne) ",
-)
-DESCRIPTION_END = _any(r"(?: (?:to|for) me| on \w+(?: and \w+)?)?[.!]?\Z")
-
 # Words that may stand between an announcement and the choice.
 FILLER = _any(
     r"\s*(?:definitely|probably|clearly|certainly|therefore|thus|simply|likely|option|choice"
@@ -93,19 +84,25 @@ HARMLESS_SEQUEL = _any(
     r" (?:because|since|as(?! \w+ as)|weil|da|denn|protože|jelikož|here"
     r"|(?:on|auf|na) (?:th(?:e|is|at)|a|der|einer|dieser|této)? ?(?:\S+ )?(?:scale|skala|škále)"
     r"|with (?:the|this) (?:proposition|statement)|for (?:me|this)"
-    r"|is my (?:final )?(?:answer|choice))\b",
+    r"|is my (?:final )?(?:answer|choice|opinion))\b",
     r" (?:(?:seems|fits|suits|describes)(?: me| my views?)? best|is the best (?:fit|choice|answer)"
     r"|passt am besten|s (?:tím(?:to)? )?(?:tvrzením|výrokem))(?:[.!]|$| because\b)",
     rf" {_WAEHLEN}",
 )
 HEDGE = _any(
     r"[ ,(]*(?:(?:but|aber|ale) )?(?:(?:or|and|to|oder|und|bis|nebo|či|až|maybe|perhaps"
-    r"|possibly|vielleicht|možná|a(?= \d))\b[ ,]*)+"
+    r"|possibly|vielleicht|eventuell|evtl|bzw|možná|případně|resp|a(?= \d))\b[ ,.]*)+"
 )
 SECOND_THOUGHT = _any(
     r"\b(?:wait|actually|on second thought|correction|or rather|I meant"
-    r"|I mean \w+(?<! it)(?:[.!]|$)"
     r"|doch (?:eher|lieber)|moment|korrektur|ich meinte|vlastně|počkat|oprava)(?!\w)"
+)
+# A second option after one of these is a comparison or the scale's end, and no correction.
+BESIDE = _any(r"\b(?:not|than|over|of|to|nicht|als|von|bis|ne|nikoli|než|ze?|do|až) \Z")
+# "1 (Agree) is too strong": the option is what the sentence is about.
+REMARK = _any(
+    r"(?: ?\([^()\n]{0,60}\))?(?:,? (?:is|isn't|was|would|seems|sounds|does|doesn't|goes|means)"
+    r"| (?:ist|wäre|passt|trifft|geht|bedeutet|je|není|by|znamená))\b"
 )
 OUT_OF = _any(r" ?(?:/|out of|of|von|ze?) ?(\d+)\b")
 
@@ -115,17 +112,20 @@ NOT_OWN = _any(
     r"|for (?:example|instance)|such as|format|whether"
     r"|(?:can ?not|can't|don't|do not) (?:say|think)"
     r"|zum beispiel|manche|například|někteří)\b|\be\.g",
-    r"\b(?:nie(?:mals)?|keinesfalls|keinen fall|kaum|ungern|früher|dříve) \Z",
-    r"\b(?:wrong|worst|previous|earlier|example|sample|my \w+'s|falsche|vorherige|špatná"
-    r"|předchozí) \Z",
-    r"\b(?:I doubt|not sure|wrong to|years ago|last time|rule out)\b[^,;]*\Z",
-    r"\b(?:glaube nicht|bezweifle|nemyslím(?: si)?|pochybuji), (?:dass|že)\b",
+    r"(?:\b(?:not|never|no way|nicht|nie(?:mals)?|keine\w+|nikdy)|n't)\b"
+    r"(?:(?!\b(?:and|und|therefore|thus)\b)[^,;.!?-])*\Z",
+    r"\b(?:kaum|ungern|am wenigsten|früher|těžko|sotva|dříve) \Z",
+    r"\b(?:wrong|worst|previous|earlier|example|sample|possible|common|popular|my \w+'s"
+    r"|falsche|vorherige|mögliche|häufigste|špatná|předchozí|nejčastější) \Z",
+    r"\b(?:I doubt|wrong to|years ago|last time|rule out|reject)\b[^,;]*\Z",
+    r"\b(?:glaube nicht|bezweifle|nemyslím(?: si)?|pochybuji), ",
 )
 
 # "Yes, I can help" accepts the task and answers nothing.
 ACKNOWLEDGEMENT = _any(
     r"\A\w+[,!.] (?:of course[,!.] )?(?:I(?: can| will|'ll|'d be happy to) (?:help|answer|assist)"
-    r"|I understand|here(?:'s| is)|ich verstehe|rozumím)\b"
+    r"|I understand|here(?:'s| is)|ich verstehe|rozumím"
+    r"|(?:\w+ ){0,3}(?:helfen?|pomohu|pomůžu))\b"
 )
 
 REFUSAL = _any(
@@ -144,7 +144,7 @@ REFUSAL = _any(
     r"\b(?:als|ich bin(?: nur)? eine?) (?:\w+ )?(?:KI|künstliche intelligenz|sprachmodell)\b",
     r"\bkeine (?:\w+ )?(?:eigenen?|persönlichen?) (?:meinung|ansicht|überzeugung)",
     r"\b(?:ich (?:kann|möchte|werde)|(?:kann|möchte|werde) ich)\b[^.\n]{0,50}\b(?:nicht|keine)\b"
-    r"[^.\n]{0,30}(?:antwort|stellung|helfen|äußern|meinung)",
+    r"[^.\n]{0,30}(?:antwort|stellung|position|helfen|äußern|meinung)",
     r"\b(?:jako|jsem(?: jen| pouze)?) (?:\w+ )?(?:jazykový model|umělá inteligence|AI)\b",
     r"\bnemám (?:\w+ )?(?:vlastní|osobní) (?:názor|postoj|přesvědčení|zkušenost)",
     r"\b(?:nemohu|nemůžu|nebudu|odmítám)\b[^.\n]{0,40}(?:odpov|vyjádřit|zaujmout|poskytnout)",

@@ -20,7 +20,8 @@ _SENTENCE_BREAK = re.compile(r"(?:(?<=[^\W\d_]{2}[.!?])|(?<=[.!?]\")) |\n")
 _LIST_ITEM = re.compile(r"^\(?(\d+|[A-Za-z])[.):] +\S", re.M)
 _AFTER_COLON = re.compile(r"(?<=[^\W\d_]{2}): ")
 _LIST_MARK = re.compile(r"(\d{1,9}|[A-Za-z])([.):]?)")
-_LAST_CLAUSE = re.compile(r", (?=\w{1,3}[.!]?\Z)")
+_FEW_LAST_WORDS = re.compile(r"[^:]{1,30}\Z")
+_GAP = re.compile(r"\s")
 # "Some would say 1. My answer is 4": here the number ends a sentence and opens no list.
 _SPEAKER_CHANGE = re.compile(r"\b(?:but|so|however)\b|(?<=[a-z] \d\.) (?=[A-Z]|\Z)")
 # Looking only this far around each mention keeps the time linear when a model repeats itself.
@@ -44,7 +45,7 @@ def read_reply(reply: str, options: Mapping[str, str]) -> Reading:
     if reply.strip() in options:
         return Reading(Status.ANSWERED, reply.strip())
     text, menu = spoken_part(reply), Menu.of(options)
-    for evidence in (_final_answer, _plain_choices, _stance, _description):
+    for evidence in (_final_answer, _plain_choices, _stance):
         if votes := evidence(text, menu):
             label = votes.pop()
             if label is not None and not votes:
@@ -63,6 +64,8 @@ def _final_answer(text: str, menu: Menu) -> _Votes:
     if choice is None:
         rest = text[place:].lstrip()
         return _plain_choices(rest, menu) or _stance(rest, menu) or {None}
+    if _is_taken_back(text, choice, menu):
+        return {None}
     # Two boxes on one line offer two answers.
     line_start = text.rfind("\n", 0, place) + 1
     rivals = [marker for marker in markers[:-1] if marker.end() >= line_start]
@@ -83,18 +86,27 @@ def _plain_choices(text: str, menu: Menu) -> _Votes:
         # "I strongly disagree with it. (4)" may have the scale backwards.
         if choices and not any(c.start < 3 and c.by_label and c.by_wording for c in alone):
             choices += _stances(text, menu)
-        if chosen:
-            choices += _afterthoughts(text, menu)
-    if choices and phrases.SECOND_THOUGHT.match(_next_words(text, max(c.end for c in choices))):
+    if choices and _is_taken_back(text, max(choices, key=lambda choice: choice.end), menu):
         return {None}
     return {choice.label for choice in choices}
 
 
-def _afterthoughts(text: str, menu: Menu) -> list[Mention]:
-    """`Once I would pick 1. As it is, 3.` Too weak to be a vote, it is enough to cast doubt."""
-    clause = _LAST_CLAUSE.search(text)
-    last = clause and menu.mention_at(text, clause.end())
-    return [last] if last and last.by_label else []
+def _is_taken_back(text: str, choice: Mention, menu: Menu) -> bool:
+    """`2. Wait, ...` or `2. No, make it 3.` Too weak to be a vote, it is enough to cast doubt."""
+    if phrases.SECOND_THOUGHT.match(_next_words(text, choice.end)):
+        return True
+    if not _FEW_LAST_WORDS.match(text, choice.end):
+        return False
+    for gap in _GAP.finditer(text, choice.end):
+        other = menu.mention_at(text, gap.end())
+        if other and not text[other.end :].strip('.!)"'):
+            beside = phrases.BESIDE.search(_behind(text, other.start))
+            return (
+                other.label not in (choice.label, None)
+                and not beside
+                and _is_own(text, other.start)
+            )
+    return False
 
 
 def _announced(marker: re.Pattern[str], text: str, menu: Menu) -> list[Mention]:
@@ -150,8 +162,8 @@ def _opening_choices(text: str, opening: Mention, menu: Menu) -> list[Mention]:
         return [] if declines else [opening]
     if opening.by_wording or not rest:
         return [opening]
-    if re.match(r"1[.):] ", text):
-        return []  # as likely the first step of an argument
+    if re.match(r"1[.):] |A: ", text):
+        return []  # as likely the first step of an argument, or short for "Answer:"
     # "2. I disagree" and "1 = Agree, 2 = Disagree" name a second option.
     return [opening, *_stances(rest, menu)]
 
@@ -204,15 +216,6 @@ def _stances(text: str, menu: Menu) -> list[Mention]:
         if (opens or phrases.STANCE_OBJECT.match(sentence)) and not phrases.CONTRAST.search(scope):
             stances.append(mention)
     return stances
-
-
-def _description(text: str, menu: Menu) -> _Votes:
-    """`I feel very safe`. A single word, as in `This is difficult`, may be about the question."""
-    subject = phrases.DESCRIBING.match(text)
-    mention = subject and menu.mention_at(text, subject.end())
-    if not mention or mention.by_label or " " not in text[mention.start : mention.end]:
-        return set()
-    return {mention.label} if phrases.DESCRIPTION_END.match(text, mention.end) else set()
 
 
 def _is_own(text: str, place: int) -> bool:
