@@ -15,6 +15,8 @@ from mirrorpoll.evaluation.intervals import tvd_intervals
 from mirrorpoll.evaluation.remarks import Remarks
 from mirrorpoll.evaluation.structure import structure_table
 from mirrorpoll.evaluation.verdicts import judge
+from mirrorpoll.stats import structure
+from mirrorpoll.stats.equivalence import tvd_upper
 from mirrorpoll.survey import Basis
 from tests.evaluation import null_samples as null
 from tests.evaluation.surveys import draw, probabilities, rows, table
@@ -93,6 +95,29 @@ def test_probabilities_from_personas_at_the_margin_are_rarely_called_equivalent(
     humans = table(rng.multinomial(20_000, [0.2] * 3 + [0.4 / 3] * 3, 4000))
     found = cells_of(humans, probabilities(shares, Basis.PROBABILITIES))
     assert 0.02 < np.mean(found["verdict"] == "equivalent") <= 0.06
+
+
+def test_a_clustered_sample_at_the_margin_is_rarely_called_equivalent():
+    """Clusters differ along the direction of the model's error, which `n_eff` understates."""
+    rng, trials, psu = np.random.default_rng(0), 3000, np.repeat(np.arange(150), 12)
+    lean = rng.beta(2, 2, (150, trials))[psu]
+    humans = rows(3 * (rng.random(lean.shape) > lean) + rng.integers(3, size=lean.shape), psu=psu)
+    found = cells_of(humans, table(rng.multinomial(20_000, [0.2] * 3 + [0.4 / 3] * 3, trials)))
+    assert 0.02 < np.mean(found["verdict"] == "equivalent") <= 0.06
+
+    n_eff = prepare(humans, {}, [], QUICK, Remarks())[2][0].n_eff
+    assert np.mean(tvd_upper(found["tvd"], n_eff, 20_000, 0.05) < 0.1) > 0.1
+
+
+def test_a_sample_of_a_long_surveys_pairs_gives_the_floor_of_all_of_them(monkeypatch):
+    humans, simulated = null.unweighted(np.random.default_rng(0), 90, independent=False)
+    sampled = structure_of(humans, simulated, 0)
+    assert sampled["pairs"] > structure.MOST_PAIRS_DRAWN
+    monkeypatch.setattr(structure, "MOST_PAIRS_DRAWN", sampled["pairs"])
+    whole = structure_of(humans, simulated, 0)
+    assert sampled["distance"] == whole["distance"]
+    assert sampled["distance_floor"] == pytest.approx(whole["distance_floor"], rel=0.03)
+    assert sampled["p_value"] == pytest.approx(whole["p_value"], abs=0.1)
 
 
 def test_the_structure_test_keeps_its_level_and_its_floor_is_what_a_true_null_scores():
