@@ -125,6 +125,12 @@ class TestGroups:
         assert says(result.warnings, "sex=Male")
         assert says(result.warnings, "sex=Other")
 
+    def test_groups_that_look_alike_are_warned_of(self):
+        humans = rows([0, 1, 1], traits={"town": ["Bern", "Bern.", "Basel"]})
+        warnings = evaluate(humans, {"model": rows([0, 1])}, by=["town"]).warnings
+        assert says(warnings, "look alike", "'Bern' and 'Bern.'")
+        assert not says(warnings, "look alike", "Basel")
+
     def test_counts_meet_rows(self):
         model = table([[9, 0], [1, 3]], groups=[Group("Sex", "1"), Group("Sex", "male")])
         assert self.tvd(model) == pytest.approx({"all": 10 / 13 - 0.4, "Male": 0.25, "Female": 0})

@@ -100,6 +100,24 @@ def test_a_number_scale_is_never_flipped_or_lettered():
     assert responses.to_frame(labels=True)["q0"].tolist() == ["Never"] * 4
 
 
+@pytest.mark.parametrize(
+    ("labels", "expected"),
+    [
+        (["1 - No", "2", "3 = Yes"], "1. No\n2\n3. Yes"),
+        (["1 (No)", "2. So-so", "3: Yes"], "1. No\n2. So-so\n3. Yes"),
+        (["1 room", "2-room flat", "3 or more"], "1. 1 room\n2. 2-room flat\n3. 3 or more"),
+    ],
+)
+def test_an_options_own_number_is_shown_once_unless_it_is_part_of_the_words(labels, expected):
+    (message,) = first_prompt(survey(1, q0={"options": options(*labels)}))
+    assert message.content.endswith(f"\n{expected}")
+
+
+def test_a_question_whose_text_is_its_column_name_is_warned_of():
+    run = simulate(survey(2, q1={"text": "q1"}), Scripted(), respondents=1)
+    assert said(run.warnings, "only the id of q1 ")
+
+
 def test_verbatim_wording_is_sent_as_it_is_and_answered_in_codes():
     wording = "Say 0 or 5. {{ 7*7 }}"
     changes = {

@@ -41,6 +41,12 @@ def test_sampled_answers_converge_on_the_kept_probabilities(model):
     np.testing.assert_allclose(np.eye(3)[drawn.answers].mean(0), exact.shares.mean(0), atol=0.06)
 
 
+def test_without_a_persona_each_option_order_is_computed_once(model):
+    responses = simulate(SURVEY, model, personas="none", respondents=50)
+    assert (responses.answers >= 0).all()
+    assert (len(responses), responses.run.usage.calls) == (50, 4)
+
+
 def test_sampled_people_hold_a_conversation_in_letters(model):
     keys = {"personas": "sample", "memory": "conversation", "labels": "letters"}
     responses = simulate(SURVEY, model, humans=HUMANS, respondents=2, **keys)

@@ -9,7 +9,7 @@ from mirrorpoll.simulation.conditions import Condition
 from mirrorpoll.simulation.personas import Persona, Population, Respondent
 from mirrorpoll.simulation.templates import render, template_source
 from mirrorpoll.simulation.wording import Wording
-from mirrorpoll.survey import Basis, listing
+from mirrorpoll.survey import Basis, Questionnaire, listing
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +67,11 @@ def prepare(condition: Condition, population: Population) -> Prepared:
         and (spec.individual or condition.memory == "conversation"),
         per_prompt=per_prompt,
         notes=tuple(notes),
-        warnings=(*population.warnings, *_needs_memory(condition, wording)),
+        warnings=(
+            *population.warnings,
+            *_needs_memory(condition, wording),
+            *_needs_wording(population.questionnaire),
+        ),
     )
     for respondent, _ in prepared.respondents():
         if respondent.persona.records:
@@ -95,4 +99,15 @@ def _needs_memory(condition: Condition, wording: Wording) -> list[str]:
     return [
         f"The prompts of {listing(bare)} name none of their options. "
         "If they rely on an earlier question, use `memory: conversation`."
+    ]
+
+
+def _needs_wording(questionnaire: Questionnaire) -> list[str]:
+    """A questionnaire drafted from a bare table has only column names to ask."""
+    bare = [q.id for q in questionnaire if q.text == q.id and " " not in q.id and not q.stem]
+    if not bare:
+        return []
+    return [
+        f"The model sees only the id of {listing(bare)} where the question should be. "
+        "Give each the `text` that people were asked."
     ]

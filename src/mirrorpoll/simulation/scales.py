@@ -8,6 +8,9 @@ from mirrorpoll.simulation.conditions import Labels
 from mirrorpoll.survey import InputError, Question, as_code, as_number
 
 _LEADING_NUMBER = re.compile(r"[-+−]?\d+(?![.,]?\d)(?=$|[\s=:.)(+–-])")
+_NUMBER_THEN_WORDS = re.compile(
+    r"([-+−]?\d+)\s*(?:(?:[=:.)]|[–-](?=\s)|(?<=\s)[–-])\s*([^\W\d].*)|\(([^\W\d][^()]*)\))"
+)
 
 
 def scale_numbers(question: Question) -> tuple[str, ...] | None:
@@ -24,6 +27,12 @@ def scale_numbers(question: Question) -> tuple[str, ...] | None:
         option.code if option.code.isdecimal() and option.code not in numbers else next(spare)
         for option in question.nonresponse
     )
+
+
+def without_own_number(text: str, number: str) -> str:
+    """`1 - Disagree` behind the label 1 would show as `1. 1 - Disagree`. `1 child` stays whole."""
+    found = _NUMBER_THEN_WORDS.fullmatch(text)
+    return (found[2] or found[3]) if found and as_code(found[1]) == number else text
 
 
 def plain_labels(question: Question, kind: Labels) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from mirrorpoll.simulation.conditions import Condition, in_own_language
 from mirrorpoll.simulation.randomness import address, shuffled, uniform
-from mirrorpoll.simulation.scales import plain_labels, scale_numbers
+from mirrorpoll.simulation.scales import plain_labels, scale_numbers, without_own_number
 from mirrorpoll.simulation.templates import render
 from mirrorpoll.survey import InputError, Question, Questionnaire, Translation, match_key
 
@@ -92,6 +92,8 @@ class Wording:
         numbers = codes if verbatim else scale_numbers(question)
         labels = numbers or plain_labels(question, condition.labels)
         texts = self._option_texts(question, required=not verbatim)
+        if numbers:
+            texts = tuple(map(without_own_number, texts, numbers))
         reordering: Literal["fixed", "flip", "shuffle"] = "fixed"
         if condition.option_order == "random" and not numbers and len(question.options) > 1:
             reordering = "flip" if question.has_scale else "shuffle"
