@@ -118,3 +118,63 @@ def test_evaluating_needs_no_extra(files):
     )
     subprocess.run([sys.executable, "-c", script, *EVALUATE.split()], check=True)
     assert (files / "out/report.html").is_file()
+
+
+def warnings_in(folder):
+    return " ".join(json.loads((folder / "result.json").read_text())["warnings"])
+
+
+def long_table(frame):
+    rows = frame[["parks", "roads"]].rename_axis("respondent").reset_index()
+    return rows.melt("respondent", var_name="question", value_name="answer")
+
+
+def test_the_groups_of_a_table_of_counts_divide_the_simulator_without_by(cli, files):
+    people = pd.DataFrame({"sex": list("FFFMMM"), "q": [1, 1, 2, 2, 2, 1]}).loc[[*range(6)] * 50]
+    people.to_csv("rows.csv", index=False)
+    counts = people.value_counts().reset_index().rename(columns={"sex": "group", "q": "option"})
+    counts.assign(attribute="sex", question="q").to_csv("counts.csv", index=False)
+    cli("evaluate counts.csv rows.csv --out out --no-report")
+    found = pd.read_csv("out/questions.csv")
+    assert found.n_simulated.tolist() == [300, 150, 150]
+    assert found.tvd.tolist() == pytest.approx([0, 0, 0])
+
+
+@pytest.mark.parametrize(("kind", "warned"), [("Human", True), ("twin", False)])
+def test_both_sides_from_the_same_rows_of_a_long_table_are_warned_of(cli, files, kind, warned):
+    sides = {"human": pd.read_csv("humans.csv"), "twin": pd.read_csv("model.csv")}
+    both = pd.concat(long_table(frame).assign(kind=name) for name, frame in sides.items())
+    both.to_csv("both.csv", index=False)
+    filters = f"--where kind=human --simulated-where kind={kind}"
+    cli(f"evaluate both.csv both.csv {filters} --out out --no-report")
+    assert ("the same cells" in warnings_in(files / "out")) is warned
+
+
+@pytest.mark.parametrize("flag", ["", "--simulated-weight wt"])
+def test_a_weight_that_both_sides_have_and_one_uses_is_warned_of(cli, files, flag):
+    shutil.copy("humans.csv", "model.csv")
+    cli(f"{EVALUATE} --weight wt {flag} --no-report")
+    assert ("add --simulated-weight" in warnings_in(files / "out")) == (not flag)
+
+
+@pytest.mark.parametrize("shaped", [long_table, pd.DataFrame])
+def test_blank_simulated_answers_are_warned_of_and_are_no_respondents(cli, files, shaped):
+    model = pd.read_csv("model.csv")
+    model.loc[500:, ["parks", "roads"]] = None
+    shaped(model).to_csv("model.csv", index=False)
+    cli(EVALUATE)
+    assert "blank and count as not asked: parks (67%)" in warnings_in(files / "out")
+    page = (files / "out/report.html").read_text()
+    assert "500 simulated respondents" in page
+    assert "1,500 simulated" not in page
+
+
+def test_none_stands_for_no_groups(files):
+    humans = mp.read_responses("humans.csv", "questionnaire.yaml")
+    assert set(mp.evaluate(humans, humans, by=None).questions.group) == {"all"}
+
+
+@pytest.mark.parametrize("slip", [{"weight": pd.Series([1])}, {"where": "sex=F"}, {"columns": []}])
+def test_an_argument_of_the_wrong_kind_is_named(files, slip):
+    with pytest.raises(mp.InputError, match=f"`{next(iter(slip))}` takes"):
+        mp.read_responses("humans.csv", **slip)

@@ -12,7 +12,7 @@ from mirrorpoll.evaluation.samples import Sample
 from mirrorpoll.evaluation.settings import Settings
 from mirrorpoll.evaluation.tables import Scored
 from mirrorpoll.stats.design import wilson_interval
-from mirrorpoll.survey import STATUSES, Counts, Responses, RunRecord, listing
+from mirrorpoll.survey import NOT_ASKED, STATUSES, Counts, Responses, RunRecord, listing
 
 _HIGH_NONRESPONSE = 0.2
 
@@ -28,7 +28,7 @@ def describe(sample: Sample, counts: Counts, settings: Settings) -> SampleFacts:
     probability = mean_of_defined(run.label_probability.ravel().astype(float)) if run else np.nan
     return SampleFacts(
         source=responses.source,
-        respondents=len(sample.origin) if sample.has_rows else None,
+        respondents=_asked_anything(sample) if sample.has_rows else None,
         basis=sample.basis,
         design_columns=used,
         counts=counts,
@@ -40,6 +40,10 @@ def describe(sample: Sample, counts: Counts, settings: Settings) -> SampleFacts:
         label_probability=None if np.isnan(probability) else float(probability),
         health=_health(responses, run) if run else None,
     )
+
+
+def _asked_anything(sample: Sample) -> int:
+    return int((sample.answers != NOT_ASKED).any(axis=1).sum())
 
 
 def _health(responses: Responses, run: RunRecord) -> pd.DataFrame:
@@ -62,6 +66,8 @@ def remark_on_cells(sample: Sample, scored: Scored, remarks: Remarks) -> None:
             f"There is no answer from {name} to {listing(ids[only_people])}, so nothing is "
             "compared there."
         )
+    if sample.has_rows and (blank := len(sample.answers) - _asked_anything(sample)):
+        remarks.note(f"Rows of {name} that are blank on every question count nowhere: {blank:,}.")
     if (cells.compared & ~cells.tested).any():
         remarks.note("Shares without a sample size get distances, but no tests or verdicts.")
     if sparse := int(np.nansum(scored.columns["chi2_sparse"])):

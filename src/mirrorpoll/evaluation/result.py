@@ -35,7 +35,7 @@ class SampleFacts:
     """
 
     source: str
-    respondents: int | None  # rows with a weight above zero; None for a table of counts
+    respondents: int | None  # rows that are weighted and not wholly blank; None for counts
     basis: Basis
     design_columns: Mapping[str, str]  # under `weight`, `strata` and `psu`, where used
     counts: Counts

@@ -17,7 +17,7 @@ def evaluate(
     humans: Responses,
     simulated: Responses | Mapping[str, Responses],
     *,
-    by: str | Sequence[str] = (),
+    by: str | Sequence[str] | None = (),
     alpha: float = 0.05,
     margin: float = 0.10,
     resamples: int = 9999,
@@ -124,8 +124,8 @@ def _stem(path: Path) -> str:
     return Path(path.stem).stem if compressed else path.stem
 
 
-def _names(by: str | Sequence[str]) -> list[str]:
-    return [by] if isinstance(by, str) else list(by)
+def _names(by: str | Sequence[str] | None) -> list[str]:
+    return [by] if isinstance(by, str) else [] if by is None else list(by)
 
 
 def _known_warnings(*samples: object) -> list[str]:

@@ -83,7 +83,7 @@ def test_a_german_thousands_point_is_not_taken_for_a_decimal(tmp_path):
 
 def test_an_option_counted_twice_names_the_column_that_differs(tmp_path):
     text = "question,option,count,year\nq,a,1,2020\nq,b,1,2020\nq,A,2,2024\n"
-    with pytest.raises(InputError, match=r"row 4: 'A' is already counted .* --where year=2020"):
+    with pytest.raises(InputError, match=r"row 4: 'A' is already counted .* --where year=VALUE"):
         read_responses(write(tmp_path, text))
     assert read_responses(tmp_path / "answers.csv", where={"year": 2020}).counts.n.item() == 2
 

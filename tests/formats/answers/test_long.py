@@ -64,7 +64,7 @@ TWICE = "respondent,question,answer,kind\n1,q1,1,{0}\n2,q1,2,{0}\n1,q1,3,{1}\n2,
 
 def test_several_answers_by_one_respondent_are_never_overwritten(tmp_path):
     path = write(tmp_path, TWICE.format("human", "twin"))
-    with pytest.raises(InputError, match=r"rows 2 and 4 .* --where kind=human"):
+    with pytest.raises(InputError, match=r"rows 2 and 4 .* --where kind=VALUE"):
         read_responses(path, ONE)
     with pytest.raises(InputError, match="--simulated-column simulator=kind"):
         read_responses(path, ONE, simulated=True)

@@ -132,10 +132,12 @@ STACKED = pd.DataFrame({"id": [1, 2, 1, 2], "kind": list("hhtt"), "q1": [1, 2, 3
 
 
 def test_a_repeated_identifier_is_never_read_silently():
-    assert said(read_responses(STACKED, ONE).warnings, "'id' repeats", "--where kind=h")
+    assert said(
+        read_responses(STACKED, ONE).warnings, "'id' repeats", "(h, t)", "--where kind=VALUE"
+    )
     assert not read_responses(STACKED, ONE, where={"kind": "h"}).warnings
     assert not read_responses(STACKED, ONE, psu="id").warnings
-    with pytest.raises(InputError, match="--simulated-where kind=h"):
+    with pytest.raises(InputError, match="--simulated-where kind=VALUE"):
         read_responses(STACKED, ONE, simulated=True)
 
 

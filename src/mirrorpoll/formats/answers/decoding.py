@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from mirrorpoll.formats.answers.counted import Counted
@@ -10,7 +11,7 @@ from mirrorpoll.formats.answers.items import Item
 from mirrorpoll.formats.answers.long import Long
 from mirrorpoll.formats.answers.matching import Rules, keys, read_cells
 from mirrorpoll.formats.answers.screening import reason_by_name
-from mirrorpoll.formats.answers.shape import ROLES, Shape
+from mirrorpoll.formats.answers.shape import ROLES, Decoded, Shape
 from mirrorpoll.formats.answers.side import MODEL, SIMULATOR, Side
 from mirrorpoll.formats.answers.spellings import MAYBE_NULLS, suspicious_codes
 from mirrorpoll.formats.answers.ticks import box_of, is_box, split_box
@@ -18,6 +19,7 @@ from mirrorpoll.formats.answers.wide import Wide
 from mirrorpoll.formats.tables import Table
 from mirrorpoll.formats.tables.table import name_key
 from mirrorpoll.survey import (
+    NOT_ASKED,
     InputError,
     Question,
     Questionnaire,
@@ -37,6 +39,7 @@ SHAPES_HINT = (
 # Other names for the roles, which show that a table has another shape than it seems to
 _AMOUNTS = ("count", "n", "freq", "frequency", "share", "percent", "percentage", "pct", "%")
 _ANSWERS = ("response", "value", "choice")
+_MANY_BLANKS = 0.05
 
 
 def shape_of(side: Side) -> Shape:
@@ -141,6 +144,8 @@ def decode(
         questionnaire = questionnaire.select(name for name in questionnaire.ids if name in items)
     rules = Rules(keys(missing), keys(questionnaire.missing), side.simulated, side.remarks)
     decoded = {q.id: (items[q.id], read_cells(q, items[q.id], rules)) for q in questionnaire}
+    if side.simulated and not isinstance(shape, Counted) and not side.column("status"):
+        _warn_of_blanks(side, questionnaire, decoded)
     everywhere = tuple(dict.fromkeys([*questionnaire.missing, *missing]))
     responses = shape.responses(replace(questionnaire, missing=everywhere), decoded)
     if responses.counts is None:
@@ -152,6 +157,18 @@ def decode(
         notes=(*table.notes, *side.remarks.notes),
         warnings=(*table.warnings, *side.remarks.warnings),
     )
+
+
+def _warn_of_blanks(side: Side, questionnaire: Questionnaire, decoded: Decoded) -> None:
+    """Scripts often write nothing for a reply that they could not read."""
+    for question in questionnaire:
+        meanings = decoded[question.id][1]
+        if not question.ask_if and _MANY_BLANKS <= (share := np.mean(meanings == NOT_ASKED)) < 1:
+            side.remarks.warn(
+                "many simulated answers are blank and count as not asked: {}. If the model was "
+                "asked, write a code there and declare it with --missing.",
+                f"{question.id} ({share:.0%})",
+            )
 
 
 def _check_one_simulator(side: Side, table: Table) -> None:
@@ -209,8 +226,9 @@ def _with_named_attributes(responses: Responses, side: Side, declared: Questionn
                     f"{min(blanks)}.",
                     column,
                 )
-    if "weight" not in side.design_columns and not side.simulated:
+    if "weight" not in side.design_columns:
+        unused = f"{{}} was not used as a weight. To use one, add {side.flag('weight')}."
         for name in side.names:
             if reason_by_name(name, "") == "weights" and name_key(name) not in questions:
-                side.remarks.note("{} was not used as a weight. To use one, add --weight.", name)
+                side.remarks.note(unused, name)
     return replace(responses, questionnaire=questionnaire)

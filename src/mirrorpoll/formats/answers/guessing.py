@@ -2,6 +2,9 @@
 
 from collections.abc import Collection, Sequence
 
+import numpy as np
+
+from mirrorpoll.formats.answers.counted import Counted
 from mirrorpoll.formats.answers.decoding import SHAPES_HINT
 from mirrorpoll.formats.answers.inference import infer_question
 from mirrorpoll.formats.answers.items import Item
@@ -54,11 +57,11 @@ def guess_questionnaire(
 
 
 def drop_shared_columns(humans: Shape, theirs: Items, simulated: Shape, items: Items) -> None:
-    """In a table with both sides on one row, an unmapped column is only the people's own answer."""
-    first, second = humans.side, simulated.side
-    if not (items and isinstance(simulated, Wide) and first.same_rows_as(second)):
+    """In a table with both sides, an unmapped question is only the people's own answer."""
+    second = simulated.side
+    if not items or not _on_same_rows(humans, simulated):
         return
-    shared = [n for n, item in items.items() if n in theirs and item.column == theirs[n].column]
+    shared = [n for n, item in items.items() if n in theirs and item.same_cells_as(theirs[n])]
     if len(shared) == len(items):
         second.remarks.warn(
             "both sides are read from the same cells, so their agreement means nothing. Tell "
@@ -69,6 +72,19 @@ def drop_shared_columns(humans: Shape, theirs: Items, simulated: Shape, items: I
             del items[name]
         if shared:
             second.remarks.note("left out what both sides would read from one column: {}.", *shared)
+
+
+def _on_same_rows(humans: Shape, simulated: Shape) -> bool:
+    first, second = humans.side, simulated.side
+    if not first.source.same_data_as(second.source):
+        return False
+    if isinstance(humans, Counted) and isinstance(simulated, Counted):
+        if humans.amount != simulated.amount:
+            return False
+    # Without filters on one side, its rows include the other's.
+    elif isinstance(simulated, Wide) and not (first.filters and second.filters):
+        return True
+    return np.array_equal(humans.selection.kept, simulated.selection.kept)
 
 
 def _candidates(shapes: Sequence[Shape], remarks: Remarks) -> list[str]:

@@ -58,6 +58,13 @@ class Item:
     def positions(self) -> NDArray[np.intp]:
         return np.arange(len(self.codes)) if self.rows is None else self.rows
 
+    def same_cells_as(self, other: "Item") -> bool:
+        """For items of tables that hold the same rows."""
+        whole_columns = self.rows is None and other.rows is None
+        return self.column == other.column and (
+            whole_columns or np.array_equal(self.positions, other.positions)
+        )
+
     def place(self, text: int) -> str:
         """Where `texts[text]` first occurs."""
         cell = int(np.argmax(self.codes == text))

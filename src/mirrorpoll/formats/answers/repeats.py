@@ -55,7 +55,8 @@ class Telling:
         flag = self.side.flag("where")
         if not self.column:
             return f"Remove the repeats, or keep one set of rows with {flag} COLUMN=VALUE."
+        # No value is suggested, since the first may well be the other side's.
         return (
             f"The column {self.column!r} tells them apart ({listing(self.values, 4)}): keep one "
-            f"kind with {flag} {self.column}={self.values[0]}."
+            f"kind with {flag} {self.column}=VALUE."
         )

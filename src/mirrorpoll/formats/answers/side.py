@@ -33,6 +33,14 @@ class Source:
     where: Mapping[str, object] | None = None  # column -> a code or label, or several
     columns: Mapping[str, str] | None = None  # a question, trait or role -> its column
 
+    def __post_init__(self) -> None:
+        for role in ("weight", "strata", "psu"):
+            if not isinstance(getattr(self, role), str | None):
+                raise InputError(f'`{role}` takes the name of a column, as in {role}="{role}".')
+        for key, example in (("where", '{"sex": "F"}'), ("columns", '{"question": "item"}')):
+            if not isinstance(getattr(self, key), Mapping | None):
+                raise InputError(f"`{key}` takes a dictionary, as in {key}={example}.")
+
     def same_data_as(self, other: "Source") -> bool:
         if isinstance(self.data, str | PathLike) and isinstance(other.data, str | PathLike):
             return Path(self.data).resolve() == Path(other.data).resolve()
@@ -145,11 +153,6 @@ class Side:
     def only(self, simulator: str) -> "Side":
         where = {**(self.source.where or {}), SIMULATOR: simulator}
         return replace(self, source=replace(self.source, where=where))
-
-    def same_rows_as(self, other: "Side") -> bool:
-        same = self.source.same_data_as(other.source)
-        # Without filters on one side, its rows include the other's.
-        return same and (not self.filters or not other.filters or self.filters == other.filters)
 
 
 def open_side(

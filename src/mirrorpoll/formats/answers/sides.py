@@ -3,13 +3,22 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from mirrorpoll.formats.answers.counted import Counted
 from mirrorpoll.formats.answers.decoding import decode, find_items, shape_of
 from mirrorpoll.formats.answers.guessing import drop_shared_columns, guess_questionnaire
 from mirrorpoll.formats.answers.reading import check_attributes, missing_codes, with_guesses
 from mirrorpoll.formats.answers.shape import Shape
 from mirrorpoll.formats.answers.side import SIMULATOR, Side, Source, open_side
 from mirrorpoll.formats.tables.table import name_key
-from mirrorpoll.survey import InputError, Question, Questionnaire, Responses, listing
+from mirrorpoll.survey import (
+    EVERYONE,
+    Group,
+    InputError,
+    Question,
+    Questionnaire,
+    Responses,
+    listing,
+)
 from mirrorpoll.survey.groups import CROSS
 
 
@@ -37,6 +46,7 @@ def read_sides(
     if people is None:
         first = shape_of(open_side(humans, questionnaire, by, encoding, simulated=False))
         questionnaire = first.side.questionnaire
+    by = by or _own_attributes(first, people)
     simulators: dict[str, Shape | Responses] = {}
     for name, source in simulated.items():
         if name in ready:
@@ -44,7 +54,9 @@ def read_sides(
         else:
             source = _with_roles_of(humans, source)
             side = open_side(source, questionnaire, by, encoding, simulated=True)
-            parts = _by_simulator(name, side, alone=len(simulated) == 1)
+            parts = tables = _by_simulator(name, side, alone=len(simulated) == 1)
+            for table in tables.values():
+                _warn_of_unused_weight(humans, table.side)
         if twice := parts.keys() & simulators.keys():
             raise InputError(f"Two simulators are called {twice.pop()!r}. Name each as NAME=PATH.")
         simulators |= parts
@@ -58,6 +70,23 @@ def read_sides(
     if not simulated:
         people = _warned_of_asked(people, by)
     return people, {n: read[s] if isinstance(s, Shape) else s for n, s in simulators.items()}
+
+
+def _own_attributes(shape: Shape | None, people: Responses | None) -> list[str]:
+    """A table of counts brings its own groups, so simulators need those columns unasked."""
+    groups: Sequence[Group] = shape.groups if isinstance(shape, Counted) else ()
+    if people is not None and people.counts is not None:
+        groups = people.counts.groups
+    return list(dict.fromkeys(group.attribute for group in groups if group != EVERYONE))
+
+
+def _warn_of_unused_weight(humans: Source, side: Side) -> None:
+    if humans.weight and side.column(humans.weight) and "weight" not in side.design_columns:
+        side.remarks.warn(
+            "only the people are weighted by {}, though the simulated answers have that column "
+            "too. If each stands for one of these people, add --simulated-weight.",
+            humans.weight,
+        )
 
 
 def _warned_of_asked(people: Responses, by: Sequence[str]) -> Responses:
