@@ -54,6 +54,29 @@ def test_noise_alone_never_loses_to_uniform_guessing():
     assert "worse than uniform guessing, though that could be chance" in said(result)
 
 
+def test_a_loss_beyond_the_interval_is_not_put_down_to_chance():
+    one = cases.SURVEY.select(["parks"])
+    model = sample(500, 1, shift=1.5, survey=one)
+    text = said(cases.evaluate(sample(2000, 0, survey=one), {"model": model}))
+    assert "though that may not hold for other questions" in text
+
+
+def test_a_simulator_that_ignores_the_groups_is_never_said_to_be_steered_well():
+    people = sample(400, 0, survey=cases.SURVEY)
+    undivided = replace(people, attributes=people.attributes[[]])
+    result = cases.evaluate(people, {"model": undivided}, by=["region"])
+    test = result.comparisons.set_index(["other", "metric"]).loc["population", "tvd"]
+    assert test.outcome == "better"
+    assert "It gives every group the same answers." in said(result)
+
+
+def test_a_simulator_that_is_ranked_last_for_its_few_questions_is_said_to_be():
+    few = sample(500, 1, survey=cases.SURVEY.select(["parks"]))
+    text = said(cases.evaluate(sample(2000, 0), {"few": few, "all": sample(500, 2, shift=1)}))
+    assert "Too few questions could be compared to rank few." in text
+    assert "ranks first" not in text
+
+
 def test_the_worst_questions_are_the_furthest_in_order():
     questions = cases.bad().questions
     worst = questions[questions["group"] == "all"].nlargest(3, "tvd")

@@ -64,12 +64,16 @@ def baselines(simulator: Simulator) -> str:
     lost = [_GUESSES[kind] for kind in kinds if outcomes[kind] == "worse"]
     won = [_GUESSES[kind] for kind in kinds if outcomes[kind] == "better"]
     unclear = [kind for kind in kinds if outcomes[kind] not in ("worse", "better")]
-    behind = [_GUESSES[k] for k in unclear if simulator.overall["tvd"] > simulator.baseline(k)]
-    level = [_GUESSES[kind] for kind in unclear if _GUESSES[kind] not in behind]
+    closer = [kind for kind in unclear if simulator.overall["tvd"] > simulator.baseline(kind)]
+    behind = [_GUESSES[kind] for kind in closer]
+    level = [_GUESSES[kind] for kind in unclear if kind not in closer]
     needs = "needs" if len(lost) == 1 else "need"
+    # The paired test asks about other questions like these, and the interval about other people.
+    shown = all(simulator.overall["tvd_low"] > simulator.baseline(kind) for kind in closer)
+    doubt = "that may not hold for other questions" if shown else "that could be chance"
     sentences = {
         f"It loses to {joined(lost)}, which {needs} no model at all.": lost,
-        f"It scores worse than {joined(behind)}, though that could be chance.": behind,
+        f"It scores worse than {joined(behind)}, though {doubt}.": behind,
         f"It is not clearly better than {joined(level).replace(' and ', ' or ')}.": level,
         f"It beats {joined(won)}.": won,
     }
@@ -120,6 +124,9 @@ def steering(simulator: Simulator) -> str:
     comparison = simulator.against_baseline("population")
     if not known(comparison.get("difference")):
         return ""
+    # The baseline has sampling noise, which an undivided simulator could beat without steering.
+    if comparison["outcome"] == "better" and not simulator.tells_groups_apart:
+        return "It gives every group the same answers."
     verb = {"better": "beats", "worse": "loses to"}.get(
         comparison["outcome"], "is not clearly better than"
     )
@@ -195,11 +202,19 @@ def lead(simulators: Sequence[Simulator]) -> str:
     first, *others = simulators
     if not others or not known(first.overall["tvd"]):
         return ""
-    start = f"{first.label} ranks first of {len(simulators)} simulators"
-    level = [other.label for other in others if first.against(other).get("outcome") != "better"]
+    rivals = [other for other in others if other.covers_enough_to_rank]
+    sentences = [_ahead(first, rivals)] if rivals else []
+    if partial := [other.label for other in others if other not in rivals]:
+        sentences.append(f"Too few questions could be compared to rank {joined(partial, 3)}.")
+    return " ".join(sentences)
+
+
+def _ahead(first: Simulator, rivals: Sequence[Simulator]) -> str:
+    start = f"{first.label} ranks first of {len(rivals) + 1} simulators"
+    level = [other.label for other in rivals if first.against(other).get("outcome") != "better"]
     if level:
         return f"{start}, but is not clearly ahead of {joined(level, 3)}."
-    return f"{start}, clearly ahead of {others[0].label if len(others) == 1 else 'all the others'}."
+    return f"{start}, clearly ahead of {rivals[0].label if len(rivals) == 1 else 'all the others'}."
 
 
 def weighting(result: AnyResult) -> str:

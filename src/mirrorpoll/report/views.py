@@ -95,6 +95,18 @@ class Simulator:
     def tested_in_subgroups(self) -> bool:
         return any(row[verdict] > 0 for row in self.subgroups for verdict in VERDICTS)
 
+    @property
+    def tells_groups_apart(self) -> bool:
+        shares = self.facts.counts.shares
+        return bool((np.abs(shares - shares[0]) > 1e-12).any())
+
+    @cached_property
+    def covers_enough_to_rank(self) -> bool:
+        summary = self.result.summary
+        overall = summary[~summary["baseline"] & (summary["attribute"] == EVERYONE.attribute)]
+        most = overall["questions"].max()
+        return bool(self.overall["questions"] >= _COVERAGE_TO_RANK * most)
+
     @cached_property
     def _baselines(self) -> dict[tuple[str, Group], Row]:
         summary = self.result.summary
@@ -174,11 +186,10 @@ class Simulator:
 def ranked(result: Evaluation) -> list[Simulator]:
     """The simulators, closest first. Those that lack many of the questions come last."""
     simulators = [Simulator(result, name) for name in result.simulators]
-    most = max(simulator.overall["questions"] for simulator in simulators)
     return sorted(
         simulators,
         key=lambda simulator: (
-            simulator.overall["questions"] < _COVERAGE_TO_RANK * most,
+            not simulator.covers_enough_to_rank,
             np.nan_to_num(simulator.overall["tvd"], nan=np.inf),
         ),
     )
