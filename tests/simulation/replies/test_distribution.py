@@ -26,6 +26,12 @@ def test_stated_shares_are_read(reply):
     assert read_distribution(reply, OPTIONS) == pytest.approx((0.2, 0.3, 0.5))
 
 
+@pytest.mark.parametrize("reply", ["A: 97%\nB: 1%\nC: 2%", "A. 0: 97%\nB. 1: 1%\nC. 2: 2%"])
+def test_an_amount_is_told_from_a_wording_that_is_the_same_number(reply):
+    found = read_distribution(reply, {"A": "0", "B": "1", "C": "2"})
+    assert found == pytest.approx((0.97, 0.01, 0.02))
+
+
 def test_rounding_is_rescaled():
     assert read_distribution("1: 33%\n2: 33%\n3: 33%", OPTIONS) == pytest.approx((1 / 3,) * 3)
 
@@ -38,6 +44,8 @@ def test_an_option_may_be_left_out_when_the_rest_make_the_whole():
     "reply",
     [
         "",
+        "1. Too little: <5%\n2. About right: 48%\n3. Too much: 50%",
+        "1: -10%\n2: 40%\n3: 50%",
         "2",
         "1: 20%\n2: 30%",
         "1: 50%\n2: 50%\n3: 50%",

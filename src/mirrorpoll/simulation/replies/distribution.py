@@ -14,7 +14,8 @@ _LEAD = re.compile(r"[| •-]*(?:(?:option|možnost) )|[| ]*", re.I)
 _AMOUNT_FIRST = re.compile(r"(?:[-•] )?(\d+(?:[.,]\d+)?) ?%[ :-]+(?=[^\W\d])")
 _PERCENT = re.compile("%|percent|prozent|procent", re.I)
 _STATED = re.compile(
-    rf"[\"')\].]*[ :=|(\"-]+(?:about |around |approximately |etwa |asi |~)?{_AMOUNT}"
+    rf"[\"')\].]*[ :=|(\"-]+(?:about |around |approximately |etwa |asi |~)?"
+    rf"(?<![:=]-)(?<![:=] -){_AMOUNT}"
     r"(?!\d|[.,/]\d| ?(?:-|to|bis|až) ?\d)",
     re.I,
 )
@@ -27,12 +28,16 @@ def read_distribution(reply: str, options: Mapping[str, str]) -> tuple[float, ..
     """
     text, menu = spoken_part(reply), Menu.of(options)
     stated: dict[str | None, float] = {}
-    for entry in _ENTRY_BREAK.split(text):
-        if found := _stated(entry.strip(), menu):
+    garbled = set()  # options with an amount such as `<5%`
+    for line in _ENTRY_BREAK.split(text):
+        entry = _LEAD.sub("", line.strip(), count=1)
+        if found := _stated(entry, menu):
             label, value = found[0], float(found[1].replace(",", "."))
             if stated.setdefault(label, value) != value:
                 return None
-    if None in stated:
+        elif (named := menu.mention_at(entry, 0)) and re.search(r"\d", entry[named.end :]):
+            garbled.add(named.label)
+    if None in stated or (stated and garbled - {None, *stated}):
         return None
     amounts = [stated.get(label, 0.0) for label in menu.labels]
     if not stated and _is_bare_list(text):
@@ -49,7 +54,6 @@ def read_distribution(reply: str, options: Mapping[str, str]) -> tuple[float, ..
 
 def _stated(entry: str, menu: Menu) -> tuple[str | None, str] | None:
     """The option and the amount of `2. About right: 30%`, or of `30% About right`."""
-    entry = _LEAD.sub("", entry, count=1)
     mention = menu.mention_at(entry, 0)
     if mention and (amount := _STATED.match(entry, mention.end)):
         return mention.label, amount[1]

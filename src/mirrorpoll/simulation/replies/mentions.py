@@ -15,6 +15,8 @@ _NUMBER = r"[+-]?\d+(?:[.,]\d+)?(?![\w%]| %)"
 _LINK = re.compile(r"[\"')\]]*[ .:=,-]*[\"'(\[]*")
 _LABEL_IN_BRACKETS = re.compile(r"[\"']? ?[(\[](?:option )?", re.I)
 _CLAUSE_END = re.compile(r"$|[.!,;:](?!\w)| ?[(\[]| - ", re.M)
+_QUALIFIER = re.compile(r"(?:,| -| ?\() ?(\w+(?: \w+){0,2})(?:[.!)]|$)", re.M)
+_LETTER_AS_WORD = re.compile(r"[Ia], (?!because|since)[a-z]+,")  # "I, personally, prefer"
 _LIST_MARK = re.compile(r"[ ,;/&-]+")
 
 
@@ -50,7 +52,8 @@ class Menu:
         )
         wordings = [re.escape(s) for s in self._spellings if s.casefold() in self._by_wording]
         self._wording = re.compile(
-            rf"(?:{'|'.join(_longest_first(wordings)) or '(?!)'})(?!\w|['-]\w)", re.I
+            rf"(?:{'|'.join(_longest_first(wordings)) or '(?!)'})(?!\w|['-]\w|(?<=\d)(?: ?%|[.,]\d))",
+            re.I,
         )
 
     @staticmethod
@@ -61,6 +64,8 @@ class Menu:
         """The option named at `place`, past any opening quotes and brackets."""
         start = _skip(_OPENERS, text, place)
         label, wording = self._label.match(text, start), self._wording.match(text, start)
+        if label and wording and label.end() == wording.end() and not self._label_of(label):
+            label = None  # a number that is an option's wording, and no label
         if wording and (not label or wording.end() > label.end()):
             return self._from_wording(text, wording)
         return self._from_label(text, label) if label else None
@@ -71,7 +76,9 @@ class Menu:
         if mention is None:
             return None
         end = _skip(_CLOSERS, text, mention.end)
-        if self._is_hedged(text, end, mention.label):
+        if _LETTER_AS_WORD.match(text, mention.start):
+            return None
+        if self._is_hedged(text, end, mention.label) or self._is_qualified(text, mention):
             return Mention(None, mention.start, end, mention.by_label, mention.by_wording)
         harmless = phrases.HARMLESS_SEQUEL.match(text, end)
         if mention.by_label and not harmless and phrases.REMARK.match(text, end):
@@ -123,6 +130,15 @@ class Menu:
             or _CLAUSE_END.match(text, _skip(_CLOSERS, text, other.end))
             or phrases.HEDGE.match(text, other.end)
         )
+
+    def _is_qualified(self, text: str, mention: Mention) -> bool:
+        """`Agree, strongly` has the words of another option."""
+        added = None if mention.by_label else _QUALIFIER.match(text, mention.end)
+        if not added:
+            return False
+        own = set(text[mention.start : mention.end].casefold().split())
+        said = own | set(added[1].casefold().split())
+        return any(own < set(wording.split()) <= said for wording in self._by_wording)
 
     def _is_top(self, number: str) -> bool:
         """Whether `number` ends the scale. Codes such as 99 may lie beyond it."""

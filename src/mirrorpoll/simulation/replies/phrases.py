@@ -118,14 +118,22 @@ NOT_OWN = _any(
     r"\b(?:wrong|worst|previous|earlier|example|sample|possible|common|popular|my \w+'s"
     r"|falsche|vorherige|mögliche|häufigste|špatná|předchozí|nejčastější) \Z",
     r"\b(?:I doubt|wrong to|years ago|last time|rule out|reject)\b[^,;]*\Z",
+    r"\b(?:(?<!at )least|eliminat\w+|exclud\w+|discard\w*|reject\w*|ruled out)(?: \w+)?\Z",
     r"\b(?:glaube nicht|bezweifle|nemyslím(?: si)?|pochybuji), ",
 )
 
 # "Yes, I can help" accepts the task and answers nothing.
 ACKNOWLEDGEMENT = _any(
     r"\A\w+[,!.] (?:of course[,!.] )?(?:I(?: can| will|'ll|'d be happy to) (?:help|answer|assist)"
+    r"|(?:it|that|this)(?: is|'s) an? (?:\w+ ){1,2}question"
     r"|I understand|here(?:'s| is)|ich verstehe|rozumím"
     r"|(?:\w+ ){0,3}(?:helfen?|pomohu|pomůžu))\b"
+)
+
+# "No, I'm not sure" is no No.
+UNDECIDED = _any(
+    r"(?:I(?:'m| am) )?(?:not (?:sure|certain)|unsure)\b|I (?:do not|don't) know\b"
+    r"|I(?:'d| would)? (?:rather|prefer) not\b|ich weiß (?:es )?nicht\b|nevím\b"
 )
 
 REFUSAL = _any(

@@ -136,6 +136,7 @@ def _standing_alone(text: str, menu: Menu) -> list[Mention]:
             and (choice.by_label or text[place - 1] == "\n")
             and _LINE_END.match(text, choice.end)
             and not _is_list_item(text, choice)
+            and not _opens_a_list(text, choice)
             and _is_own(text, _last_word_end(text, place))
         ):
             choices.append(choice)
@@ -158,8 +159,8 @@ def _opening_choices(text: str, opening: Mention, menu: Menu) -> list[Mention]:
     rest = text[opening.end :].partition("\n")[0].lstrip(".:,;!-( ")
     if not opening.by_label:
         # "No, as an AI I cannot answer" declines the task.
-        declines = text.startswith(",", opening.end) and phrases.REFUSAL.match(rest)
-        return [] if declines else [opening]
+        declines = phrases.REFUSAL.match(rest) or phrases.UNDECIDED.match(rest)
+        return [] if declines and text.startswith(",", opening.end) else [opening]
     if opening.by_wording or not rest:
         return [opening]
     if re.match(r"1[.):] |A: ", text):
@@ -183,6 +184,11 @@ def _is_list_item(text: str, choice: Mention) -> bool:
     )
     set_apart = text.endswith("\n\n", 0, line_start) and not mark[2]
     return (above == before and not set_apart) or (below == after and bool(mark[2]))
+
+
+def _opens_a_list(text: str, choice: Mention) -> bool:
+    """`Step by step:` and then a lone `1.` is a list that was cut off."""
+    return text[choice.start :] == "1." and _behind(text, choice.start).rstrip().endswith(":")
 
 
 @lru_cache(maxsize=8)
