@@ -113,3 +113,26 @@ def test_a_missing_extra_is_named(cli, files, monkeypatch):
     write_study(files)
     assert "[local]" in cli("run study.yaml --out run", status=2).stderr
     assert "[example]" in cli("demo", status=2).stderr
+
+
+@pytest.mark.parametrize("flag", ["", "--dry-run"])
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        ("base_url", "'http://[::1/v1'"),
+        ("base_url", "127.0.0.1:1/v1"),
+        ("base_url", "http://127.0.0.1:99999/v1"),
+        ("moved_from", "'http://[::1/v1'"),
+        ("extra_body", "{seed: 1}"),
+    ],
+)
+def test_a_bad_server_setting_is_refused_in_a_dry_run_too(cli, files, key, value, flag):
+    write_study(files, model="openai:m", **{"base_url": "http://127.0.0.1:1/v1", key: value})
+    assert f"`{key}`" in cli(f"run study.yaml --out run {flag}", status=2).output
+
+
+def test_scores_left_by_an_earlier_run_are_pointed_out(cli, served):
+    served.study(personas="none")
+    assert "earlier run" not in cli("run study.yaml --out run --no-report").output
+    served.study(personas="none", humans=None, respondents=20)
+    assert "from an earlier run" in " ".join(cli("run study.yaml --out run").output.split())

@@ -236,3 +236,16 @@ def test_collapse_and_little_probability_are_warned_of_and_a_healthy_run_is_not(
     faint = Scripted(prefers({text: share / 9 for text, share in SHARES.items()}), **EXACT)
     assert said(simulate(survey(), faint, **keys).warnings, "little probability, 10%")
     assert not simulate(survey(), Scripted(prefers(SHARES), **EXACT), **keys).warnings
+
+
+def test_frequent_retries_are_warned_of_though_every_question_ends_answered():
+    replies = iter(["Hmm", "1", "Hmm", "2"] + ["3"] * 8)
+    responses = simulate(survey(1), Scripted(lambda request: next(replies)), respondents=10)
+    assert (responses.answers >= 0).all()
+    assert said(responses.warnings, "2 questions were asked again")
+
+
+def test_none_for_a_replys_text_is_an_empty_reply():
+    replies = iter([Reply(text=None), "1"])
+    responses = simulate(survey(1), Scripted(lambda request: next(replies)), respondents=1)
+    assert responses.answers.min() >= 0

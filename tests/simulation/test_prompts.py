@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.stats import chisquare, kstest
 
 from mirrorpoll.simulation.randomness import address, distinct_seed, uniform
-from mirrorpoll.simulation.scales import scale_numbers
+from mirrorpoll.simulation.scales import plain_labels, scale_numbers
 from mirrorpoll.survey import InputError, Option, Question, Questionnaire, Trait, Translation
 from tests.simulation.scripted import (
     AMOUNTS,
@@ -111,6 +111,32 @@ def test_a_number_scale_is_never_flipped_or_lettered():
 def test_an_options_own_number_is_shown_once_unless_it_is_part_of_the_words(labels, expected):
     (message,) = first_prompt(survey(1, q0={"options": options(*labels)}))
     assert message.content.endswith(f"\n{expected}")
+
+
+@pytest.mark.parametrize("labels", [["0", "1", "2", "3-4", "5 or more"], ["18-29", "30-44", "45+"]])
+def test_options_that_begin_with_other_numbers_get_letters(labels):
+    for label in labels:
+        backend = Scripted(lambda request, said=label: said)
+        responses = simulate(survey(1, q0={"options": options(*labels)}), backend, respondents=2)
+        assert responses.to_frame(labels=True)["q0"].tolist() == [label] * 2
+        assert backend.requests[0].messages[0].content.startswith("Reply with the letter")
+
+
+def test_the_letter_i_is_no_label():
+    question = Question("q", "?", options(*"rstuvwxyz"))
+    assert "".join(plain_labels(question, "rstuvwxyz", "letters")) == "ABCDEFGHJ"
+
+
+@pytest.mark.parametrize(("given", "asked"), [("en-US", "en"), ("en", "en-US"), ("En", "en")])
+def test_own_wording_is_found_under_any_tag_for_its_language(given, asked):
+    questionnaire = survey(1, q0={"verbatim": {given: {"direct": "Say 1, 2 or 3."}}})
+    messages = first_prompt(questionnaire, language=asked, templates={given: {"system": "Mine"}})
+    assert messages == (("system", "Mine"), ("user", "Say 1, 2 or 3."))
+
+
+def test_a_tag_that_fits_two_wordings_is_refused():
+    with pytest.raises(InputError, match="could mean en-US, en-GB"):
+        first_prompt(survey(1), templates={tag: {"system": "x"} for tag in ("en-US", "en-GB")})
 
 
 def test_a_question_whose_text_is_its_column_name_is_warned_of():

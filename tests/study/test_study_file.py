@@ -90,9 +90,12 @@ def test_models_inherit_settings_but_never_another_servers_key(load):
     ]
 
 
-def test_a_key_in_an_address_is_not_recorded(load):
-    study = load("base_url: http://me:secret@127.0.0.1:1/v1/?key=secret", model="openai:a")
-    assert study.conditions[0].settings()["base_url"] == "http://127.0.0.1:1/v1"
+@pytest.mark.parametrize("key", ["base_url", "moved_from"])
+@pytest.mark.parametrize("url", ["http://me:secret@127.0.0.1:1/v1", "http://127.0.0.1:1?k=secret"])
+def test_a_key_in_an_address_is_refused_before_it_can_be_recorded(load, key, url):
+    with pytest.raises(InputError, match=f"`{key}`") as refusal:
+        load(f"{key}: {url}", model="openai:a")
+    assert "secret" not in str(refusal.value)
 
 
 def test_a_setting_that_no_model_uses_is_noted(load):

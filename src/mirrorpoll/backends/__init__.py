@@ -1,6 +1,6 @@
 """One module per way to reach a model. Knows chats, not surveys."""
 
-from mirrorpoll.backends.opening import open_backend
+from mirrorpoll.backends.opening import check_spec, open_backend
 from mirrorpoll.backends.protocol import Backend, BackendInfo, Message, Reply, Request, Stop
 from mirrorpoll.backends.spec import ModelSpec
 
@@ -12,5 +12,6 @@ __all__ = [
     "Reply",
     "Request",
     "Stop",
+    "check_spec",
     "open_backend",
 ]

@@ -7,6 +7,17 @@ from mirrorpoll.survey.errors import missing_extra
 _EXTRAS = {"torch": "local", "transformers": "local", "dask": "cluster", "distributed": "cluster"}
 
 
+def check_spec(spec: ModelSpec) -> None:
+    """Refuse what could be opened on no machine, without opening it."""
+    if spec.scheme == "openai":
+        from mirrorpoll.backends.hosted.dialect import check_extra_body
+        from mirrorpoll.backends.hosted.endpoint import checked_url
+
+        check_extra_body(spec)
+        if spec.base_url:
+            checked_url(spec)
+
+
 def open_backend(spec: ModelSpec, cluster: object | None = None) -> Backend:
     """Open a model here, or on the workers of a Dask cluster (an address or a `Client`)."""
     # Each import is slow and some are optional, so only the one in use is made.

@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
-from urllib.parse import urlsplit
 
 from mirrorpoll.backends import Backend, BackendInfo, ModelSpec
-from mirrorpoll.survey import InputError, Questionnaire
+from mirrorpoll.survey import InputError, Questionnaire, listing
 
 Prompt = Literal["direct", "reasoning", "distribution"]
 Decoding = Literal["sample", "greedy", "probabilities"]
@@ -45,7 +44,7 @@ class Model:
             return {"model": self.written} | ({"revision": revision} if revision else {})
         given = {
             "model": self.written,
-            "base_url": _without_secrets(self.moved_from or spec.base_url or ""),
+            "base_url": (self.moved_from or spec.base_url or "").rstrip("/"),
             "extra_body": dict(spec.extra_body),
             "revision": spec.revision,
             "dtype": spec.dtype,
@@ -147,7 +146,13 @@ def same_language(one: str, other: str) -> bool:
     return shorter in (longer, longer.partition("-")[0])
 
 
-def _without_secrets(url: str) -> str:
-    # Some gateways take a key before the host or in the query.
-    parts = urlsplit(url)
-    return parts._replace(netloc=parts.netloc.rpartition("@")[2], query="").geturl().rstrip("/")
+def for_language(by_tag: Mapping[str, Mapping[str, str]], language: str) -> dict[str, str]:
+    """What is given under this tag or, failing that, under the only other tag for the language."""
+    if language in by_tag:
+        return dict(by_tag[language])
+    tags = [tag for tag in by_tag if same_language(tag, language)]
+    if len(tags) > 1:
+        raise InputError(
+            f"The language {language!r} could mean {listing(tags)}. Set `language` to one of them."
+        )
+    return dict(by_tag[tags[0]]) if tags else {}

@@ -117,10 +117,11 @@ class Dispatcher(Generic[Ticket]):
 def _checked(request: Request, reply: Reply) -> Reply:
     """A reply that can be stored and read, or else a failed call."""
     for part in ("text", "reasoning", "detail"):
-        text: str = getattr(reply, part)
-        # Half a surrogate pair, which JSON allows, cannot be written as UTF-8.
-        if not text.isascii():
-            reply = replace(reply, **{part: text.encode(errors="replace").decode()})  # type: ignore[arg-type]
+        text: str | None = getattr(reply, part)
+        # SDKs give None for no text. Half a surrogate pair, which JSON allows, is not UTF-8.
+        if text is None or not text.isascii():
+            storable = (text or "").encode(errors="replace").decode()
+            reply = replace(reply, **{part: storable})  # type: ignore[arg-type]
     if not request.continuations or (reply.probabilities is None and reply.stop != Stop.DONE):
         return reply if reply.probabilities is None else replace(reply, probabilities=None)
     given = () if reply.probabilities is None else tuple(map(float, reply.probabilities))

@@ -5,9 +5,10 @@ import numpy as np
 from mirrorpoll.simulation.answer_sheet import AnswerSheet
 from mirrorpoll.simulation.interview import FAILURES_BEFORE_MOVING_ON
 from mirrorpoll.simulation.store import Ledger
-from mirrorpoll.survey import STATUSES, Responses, RunRecord, Status, listing
+from mirrorpoll.survey import NOT_ASKED, STATUSES, Responses, RunRecord, Status, listing
 
 _LOST_SHARE = 0.05  # of replies without an answer, from which the rest may be a biased sample
+_RETRIED_SHARE = 0.1
 _LITTLE_PROBABILITY = 0.5
 _ANSWERS_TO_SEE_COLLAPSE = 10
 _MOST_BACKEND_WARNINGS = 5
@@ -24,8 +25,8 @@ def notes(responses: Responses, sheet: AnswerSheet) -> list[str]:
     said = []
     if responses.run and 0 < _lost_share(responses.run) < _LOST_SHARE:
         said.append(f"A few questions got no answer ({status_summary(responses.run)}).")
-    if sheet.retried:
-        said.append(f"{sheet.retried:,} questions were asked again after a reply with no answer.")
+    if sheet.retried and not _often_retried(responses, sheet):
+        said.append(_retries(sheet))
     if sheet.trimmed:
         said.append(
             f"{sheet.trimmed:,} conversations filled the model's context and lost their oldest "
@@ -45,6 +46,8 @@ def warnings(responses: Responses, sheet: AnswerSheet, ledger: Ledger, owed: int
             f"{sheet.abandoned:,} questions failed in {FAILURES_BEFORE_MOVING_ON} runs, "
             "so their conversations went on without them."
         )
+    if _often_retried(responses, sheet):
+        said.append(f"{_retries(sheet)} If those replies leaned one way, the shares are skewed.")
     if undescribed := _without_profile(ledger):
         said.append(f"{undescribed:,} respondents are left out: the model wrote them no profile.")
     if run := responses.run:
@@ -58,6 +61,14 @@ def warnings(responses: Responses, sheet: AnswerSheet, ledger: Ledger, owed: int
             f"hold {sheet.unlisted / weighed:.0%} of the probability on average."
         )
     return said
+
+
+def _retries(sheet: AnswerSheet) -> str:
+    return f"{sheet.retried:,} questions were asked again after a reply with no answer."
+
+
+def _often_retried(responses: Responses, sheet: AnswerSheet) -> bool:
+    return sheet.retried > _RETRIED_SHARE * int((responses.answers != NOT_ASKED).sum())
 
 
 def _lost_share(run: RunRecord) -> float:

@@ -1,12 +1,14 @@
 """The labels that stand before a question's options."""
 
 import re
+from collections.abc import Sequence
 from itertools import count, islice
 from string import ascii_uppercase
 
 from mirrorpoll.simulation.conditions import Labels
 from mirrorpoll.survey import InputError, Question, as_code, as_number
 
+_LETTERS = ascii_uppercase.replace("I", "")  # "I think" would pass for a vote
 _LEADING_NUMBER = re.compile(r"[-+−]?\d+(?![.,]?\d)(?=$|[\s=:.)(+–-])")
 _NUMBER_THEN_WORDS = re.compile(
     r"([-+−]?\d+)\s*(?:(?:[=:.)]|[–-](?=\s)|(?<=\s)[–-])\s*([^\W\d].*)|\(([^\W\d][^()]*)\))"
@@ -35,17 +37,21 @@ def without_own_number(text: str, number: str) -> str:
     return (found[2] or found[3]) if found and as_code(found[1]) == number else text
 
 
-def plain_labels(question: Question, kind: Labels) -> tuple[str, ...]:
-    """1, 2, ... or A, B, ..., one for each choice."""
-    size = len(question.choices)
-    if kind == "numbers":
+def plain_labels(question: Question, texts: Sequence[str], kind: Labels) -> tuple[str, ...]:
+    """1, 2, ... or A, B, ..., one for each choice.
+
+    Beside `2. 1` or `1. 18-29`, a reply that begins with 1 could mean either, so these get letters.
+    """
+    size = len(texts)
+    ambiguous = size <= len(_LETTERS) and any(text[:1].isdecimal() for text in texts)
+    if kind == "numbers" and not ambiguous:
         return tuple(map(str, islice(count(1), size)))
-    if size > len(ascii_uppercase):
+    if size > len(_LETTERS):
         raise InputError(
             f"Question {question.id!r} has {size} options, more than there are letters. "
             "Use `labels: numbers`."
         )
-    return tuple(ascii_uppercase[:size])
+    return tuple(_LETTERS[:size])
 
 
 def _bare_numbers(question: Question) -> tuple[str, ...] | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Literal
 
-from mirrorpoll.simulation.conditions import Condition, in_own_language
+from mirrorpoll.simulation.conditions import Condition, for_language, in_own_language
 from mirrorpoll.simulation.randomness import address, shuffled, uniform
 from mirrorpoll.simulation.scales import plain_labels, scale_numbers, without_own_number
 from mirrorpoll.simulation.templates import render
@@ -88,10 +88,10 @@ class Wording:
     def _item(self, question: Question) -> Item:
         condition = self._condition
         codes = tuple(choice.code for choice in question.choices)
-        verbatim = question.verbatim.get(condition.language, {}).get(condition.prompt)
+        verbatim = _verbatim(question, condition.language).get(condition.prompt)
         numbers = codes if verbatim else scale_numbers(question)
-        labels = numbers or plain_labels(question, condition.labels)
         texts = self._option_texts(question, required=not verbatim)
+        labels = numbers or plain_labels(question, texts, condition.labels)
         if numbers:
             texts = tuple(map(without_own_number, texts, numbers))
         reordering: Literal["fixed", "flip", "shuffle"] = "fixed"
@@ -181,6 +181,13 @@ class Wording:
             leading = sorted({offered.index(match_key(code)) for code in codes})
             filters.append((survey.index(other), tuple(leading)))
         return tuple(sorted(filters))
+
+
+def _verbatim(question: Question, language: str) -> Mapping[str, str]:
+    """A translation into exactly this language outranks the prompts of a related tag."""
+    if language in question.translations:
+        return question.verbatim.get(language, {})
+    return for_language(question.verbatim, language)
 
 
 def _tuples(value: Any) -> Any:

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import product
 from pathlib import Path, PurePath
 from typing import Any
 
-from mirrorpoll.backends import Backend, ModelSpec
+from mirrorpoll.backends import Backend, ModelSpec, check_spec
 from mirrorpoll.formats.text import read_text
-from mirrorpoll.simulation.conditions import GRID_KEYS, Condition, Model, Prices
+from mirrorpoll.simulation.conditions import GRID_KEYS, Condition, Model, Prices, for_language
 from mirrorpoll.simulation.instructions import TEMPLATE_NAMES
 from mirrorpoll.study.study_keys import ModelKeys, ModelSettings, SimulationKeys
 from mirrorpoll.survey import InputError, suggestion
@@ -113,7 +114,14 @@ def _spec(name: str, entry: ModelKeys, own: ModelSettings, folder: Path) -> Mode
         if path.is_dir() or spec.name.startswith((".", "~")):
             name = f"hf:{path.resolve()}"
     given = {key: getattr(own, key) for key in _SCHEME_KEYS[spec.scheme] if key != "moved_from"}
-    return ModelSpec(name, **given)
+    check_spec(spec := ModelSpec(name, **given))
+    try:
+        check_spec(replace(spec, base_url=own.moved_from))
+    except InputError:
+        raise InputError(
+            f"The `moved_from` of {name} should be the `base_url` that the run began with."
+        ) from None
+    return spec
 
 
 def _check_budget(max_cost: float | None, models: Sequence[Model]) -> None:
@@ -130,7 +138,8 @@ def _templates(
     given: Mapping[str, Any], languages: Sequence[str], folder: Path
 ) -> dict[str, dict[str, str]]:
     """Each language's templates. One that names no language is in the study's only language."""
-    found: dict[str, dict[str, str]] = {language: {} for language in languages}
+    untagged: dict[str, str] = {}
+    by_tag: dict[str, dict[str, str]] = {}
     for key, value in given.items():
         if key in TEMPLATE_NAMES or not isinstance(value, Mapping) or set(value) == {"file"}:
             source = _template(key, value, folder)
@@ -139,11 +148,10 @@ def _templates(
                     f"The `{key}` template would be used for {', '.join(languages)} alike. Give "
                     f"each its own, as in `templates: {{{languages[0]}: {{{key}: ...}}}}`."
                 )
-            found[languages[0]].setdefault(key, source)
+            untagged[key] = source
         else:
-            own = {name: _template(name, source, folder) for name, source in value.items()}
-            found.setdefault(key, {}).update(own)
-    return found
+            by_tag[key] = {name: _template(name, source, folder) for name, source in value.items()}
+    return {language: untagged | for_language(by_tag, language) for language in languages}
 
 
 def _template(name: str, value: object, folder: Path) -> str:

@@ -89,7 +89,7 @@ class ReadyStudy:
         return evaluation.equivalence_outlook(self.humans, plan.sample_size, self.settings)
 
     def simulate(self, *, cluster: object | None, progress: Progress | None) -> Simulated:
-        return simulate_study(
+        simulated = simulate_study(
             self.study,
             self.questionnaire,
             self.humans,
@@ -97,6 +97,11 @@ class ReadyStudy:
             cluster=cluster,
             progress=progress,
         )
+        evaluated = self.humans is not None and simulated.responses
+        if evaluated or not (self.out / "result.json").exists():
+            return simulated
+        stale = f"The scores and the report in {self.out} are from an earlier run, not this one."
+        return replace(simulated, warnings=(*simulated.warnings, stale))
 
     def evaluate(self, simulated: Simulated, *, report: bool = True) -> Result | None:
         """Compare and save, unless one side has no answers."""

@@ -77,6 +77,8 @@ def simulate_study(
     progress: Progress | None = None,
 ) -> Simulated:
     """Ask whatever `out` still lacks, after checking every condition, and export the answers."""
+    if progress is not None and not callable(progress):
+        raise InputError("`progress` takes a function to call with each update, such as `print`.")
     conditions = prepare_study(study, questionnaire, humans)
     with store.writing(out) as database:
         budget = field_study(

@@ -49,6 +49,13 @@ def test_a_reply_with_no_label_gives_zeros_not_a_guess(connect):
     assert (reply.probabilities, reply.label_probability) == ((0, 0, 0), 0)
 
 
+def test_the_article_a_is_no_vote_where_the_next_token_shows_it(connect):
+    following = {" good": 0.5, ".": 0.25, " because": 0.25}
+    response = listing(("A", {"A": 0.8, "B": 0.2}), (" good", following))
+    reply = ask(connect(in_turn(response))[1], continuations=("A", "B"), cue="Answer: ")
+    assert reply.probabilities == pytest.approx((0.4, 0.2))
+
+
 def test_a_label_after_the_cue_or_bold_type_is_found(connect):
     response = listing(
         ("Answer", {"Answer": 0.8, "1": 0.2}),

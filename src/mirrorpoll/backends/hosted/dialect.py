@@ -43,7 +43,7 @@ class Dialect:
 
     @classmethod
     def first_guess(cls, spec: ModelSpec, *, is_openai: bool) -> "Dialect":
-        _check_extra_body(spec)
+        check_extra_body(spec)
         # Many servers ignore the newer name without a word, and would write without limit.
         return cls(spec.name, dict(spec.extra_body), _LIMITS[is_openai])
 
@@ -157,7 +157,7 @@ def _without_system(messages: Sequence[Message]) -> Sequence[Message]:
     return [Message("user", f"{messages[0].content}\n\n{messages[1].content}"), *messages[2:]]
 
 
-def _check_extra_body(spec: ModelSpec) -> None:
+def check_extra_body(spec: ModelSpec) -> None:
     for name in _RESERVED:
         if name in spec.extra_body:
             own_key = name in ("model", "temperature", "top_p", "seed")

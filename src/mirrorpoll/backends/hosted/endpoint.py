@@ -46,7 +46,7 @@ class Endpoint:
 
 def find_endpoint(spec: ModelSpec, environment: Mapping[str, str]) -> Endpoint:
     """Only OpenAI's own address gets `OPENAI_API_KEY` without the study asking for it."""
-    url = _checked_url(spec) if spec.base_url else _default_url(spec, environment)
+    url = checked_url(spec) if spec.base_url else _default_url(spec, environment)
     variable = spec.api_key_env or ("OPENAI_API_KEY" if url == OPENAI_URL else None)
     if variable is None:
         return Endpoint(url)
@@ -65,7 +65,7 @@ def _default_url(spec: ModelSpec, environment: Mapping[str, str]) -> str:
     return OPENAI_URL
 
 
-def _checked_url(spec: ModelSpec) -> str:
+def checked_url(spec: ModelSpec) -> str:
     # The address is never quoted here, since a bad one may hold a password.
     url = (spec.base_url or "").strip().rstrip("/").removesuffix("/chat/completions")
     try:

@@ -1,11 +1,13 @@
 """From a server's short lists of likely tokens to the probability of each label."""
 
+import re
 from collections.abc import Sequence
 
 from mirrorpoll.backends.hosted.completion import Position
 
 # What a model may put before a label. The last two are how tokenizers spell a space.
 _DECORATION = " \t\r\n*_`\"'([Ġ▁"
+_ARTICLE = re.compile(r"A[ Ġ▁](?!(?:is|because|since)\b)[a-z]")  # "A good question"
 
 
 class LabelTally:
@@ -49,12 +51,14 @@ class LabelTally:
             onward = 0.0
             for token, probability in candidates:
                 ended = not token or (whole_numbers and self._ends_number(begun, token))
-                if self._settle(begun + token, weight * probability, ended=ended):
+                text = begun + token
+                may_be_article = token == written and not ended and self._core(text) == "A"
+                if not may_be_article and self._settle(text, weight * probability, ended=ended):
                     continue
                 if token == written:
                     onward += weight * probability
                 else:
-                    self._leave_undecided(begun + token, weight * probability)
+                    self._leave_undecided(text, weight * probability)
             begun, weight = begun + written, onward
             if not weight:
                 return
@@ -86,6 +90,8 @@ class LabelTally:
         core = self._core(text)
         if not ended and (not core or core in self.beginnings):
             return False
+        if _ARTICLE.match(core):
+            return True
         found = [
             label
             for label in self._labels
