@@ -12,6 +12,7 @@ from mirrorpoll.survey import as_code, as_number
 _OPENERS = re.compile(r"[\s\"'(\[{<]{0,20}(?:[-•] )?")
 _CLOSERS = re.compile(r"[\"')\]}>]*")
 _NUMBER = r"[+-]?\d+(?:[.,]\d+)?(?![\w%]| %)"
+_LONGER = r"\w|['-]\w|(?<=\d)(?: ?%|[.,]\d)"  # what makes a wording part of something else
 _LINK = re.compile(r"[\"')\]]*[ .:=,-]*[\"'(\[]*")
 _LABEL_IN_BRACKETS = re.compile(r"[\"']? ?[(\[](?:option )?", re.I)
 _CLAUSE_END = re.compile(r"$|[.!,;:](?!\w)| ?[(\[]| - ", re.M)
@@ -52,8 +53,7 @@ class Menu:
         )
         wordings = [re.escape(s) for s in self._spellings if s.casefold() in self._by_wording]
         self._wording = re.compile(
-            rf"(?:{'|'.join(_longest_first(wordings)) or '(?!)'})(?!\w|['-]\w|(?<=\d)(?: ?%|[.,]\d))",
-            re.I,
+            rf"(?:{'|'.join(_longest_first(wordings)) or '(?!)'})(?!{_LONGER})", re.I
         )
 
     @staticmethod
