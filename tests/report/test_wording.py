@@ -77,6 +77,11 @@ def test_a_simulator_that_is_ranked_last_for_its_few_questions_is_said_to_be():
     assert "ranks first" not in text
 
 
+def test_models_of_a_grid_go_by_their_own_names():
+    models = {"model=near": sample(500, 1), "model=far": sample(500, 2, shift=1)}
+    assert "Can near stand in" in said(cases.evaluate(sample(2000, 0), models))
+
+
 def test_the_worst_questions_are_the_furthest_in_order():
     questions = cases.bad().questions
     worst = questions[questions["group"] == "all"].nlargest(3, "tvd")

@@ -9,7 +9,7 @@ from mirrorpoll.evaluation.cells import Cells
 from mirrorpoll.evaluation.comparisons import comparisons_table
 from mirrorpoll.evaluation.convergence import convergence_table
 from mirrorpoll.evaluation.counting import SampleCounts, count
-from mirrorpoll.evaluation.facts import describe, remark_on_cells
+from mirrorpoll.evaluation.facts import describe, remark_on_blank_rows, remark_on_cells
 from mirrorpoll.evaluation.grouping import Grouping, form_groups
 from mirrorpoll.evaluation.intervals import tvd_intervals
 from mirrorpoll.evaluation.layout import shared_layout
@@ -57,6 +57,8 @@ def prepare(
         remarks.adopt(side)
     layout = shared_layout(humans, simulators, settings, remarks)
     samples = [line_up(name, side, layout, settings, remarks) for name, side in sides]
+    for sample in samples:
+        remark_on_blank_rows(sample, remarks)
     grouping = form_groups(samples, by, remarks)
     counts = [
         count(sample, grouping.groups, members, remarks)

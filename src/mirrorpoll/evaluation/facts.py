@@ -54,6 +54,15 @@ def _health(responses: Responses, run: RunRecord) -> pd.DataFrame:
     )
 
 
+def remark_on_blank_rows(sample: Sample, remarks: Remarks) -> None:
+    rows = len(sample.answers)
+    if sample.has_rows and (blank := rows - _asked_anything(sample)):
+        remarks.note(
+            f"Rows of {sample.name} that are blank on every question count nowhere: "
+            f"{blank:,} of {rows:,}."
+        )
+
+
 def remark_on_cells(sample: Sample, scored: Scored, remarks: Remarks) -> None:
     """Sums up in sentences what the cells' own notes say one by one."""
     cells, name = scored.cells, sample.name
@@ -66,8 +75,6 @@ def remark_on_cells(sample: Sample, scored: Scored, remarks: Remarks) -> None:
             f"There is no answer from {name} to {listing(ids[only_people])}, so nothing is "
             "compared there."
         )
-    if sample.has_rows and (blank := len(sample.answers) - _asked_anything(sample)):
-        remarks.note(f"Rows of {name} that are blank on every question count nowhere: {blank:,}.")
     if (cells.compared & ~cells.tested).any():
         remarks.note("Shares without a sample size get distances, but no tests or verdicts.")
     if sparse := int(np.nansum(scored.columns["chi2_sparse"])):

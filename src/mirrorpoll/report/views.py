@@ -63,7 +63,9 @@ class Simulator:
 
     @property
     def label(self) -> str:
-        return one_line(self.name)
+        """Where a grid varies the model, its name needs no `model=` before it."""
+        all_models = all(name.startswith("model=") for name in self.result.simulators)
+        return one_line(self.name.removeprefix("model=") if all_models else self.name)
 
     @property
     def facts(self) -> SampleFacts:
