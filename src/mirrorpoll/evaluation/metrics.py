@@ -18,7 +18,6 @@ class Metric:
     label: str
     function: Callable[[Cells], NDArray[np.float64]]
     higher_is_better: bool
-    needs_scale: bool
     source: str
     meaning: str
 
@@ -29,7 +28,6 @@ _ALL = (
         label="Total variation distance",
         function=scoring.tvd,
         higher_is_better=False,
-        needs_scale=False,
         source="RADIUS",
         meaning="The share of simulated answers that must change for the two sides to match.",
     ),
@@ -38,7 +36,6 @@ _ALL = (
         label="Top rank match",
         function=scoring.top_rank_match,
         higher_is_better=True,
-        needs_scale=False,
         source="RADIUS",
         meaning="Whether the model's commonest answer is one that could be people's commonest.",
     ),
@@ -47,7 +44,6 @@ _ALL = (
         label="Rank correlation",
         function=scoring.rank_correlation,
         higher_is_better=True,
-        needs_scale=False,
         source="RADIUS",
         meaning="How alike the two sides rank the options: 1 the same, 0.5 unrelated, 0 reversed.",
     ),
@@ -56,7 +52,6 @@ _ALL = (
         label="Distribution homogeneity",
         function=scoring.homogeneity,
         higher_is_better=True,
-        needs_scale=False,
         source="RADIUS",
         meaning="Whether a chi-square test finds no difference, which small samples make likely.",
     ),
@@ -65,7 +60,6 @@ _ALL = (
         label="Mean squared difference",
         function=scoring.msd,
         higher_is_better=False,
-        needs_scale=True,
         source="Credibility",
         meaning="The squared gap between the two average answers, on a scale from 0 to 1.",
     ),
@@ -74,7 +68,6 @@ _ALL = (
         label="Kullback-Leibler divergence",
         function=scoring.kl,
         higher_is_better=False,
-        needs_scale=False,
         source="Credibility",
         meaning="How surprising people's answers are to someone who expects the model's, in nats.",
     ),
@@ -83,7 +76,6 @@ _ALL = (
         label="Jensen-Shannon divergence",
         function=scoring.jsd,
         higher_is_better=False,
-        needs_scale=False,
         source="RADIUS",
         meaning="How much one answer tells about which side gave it, from 0 to 0.69 nats.",
     ),
@@ -92,7 +84,6 @@ _ALL = (
         label="Wasserstein distance",
         function=scoring.wasserstein,
         higher_is_better=False,
-        needs_scale=True,
         source="RADIUS",
         meaning="How many scale steps the average answer must move for the two sides to match.",
     ),
@@ -101,7 +92,6 @@ _ALL = (
         label="Cramér's V",
         function=scoring.cramers_v,
         higher_is_better=False,
-        needs_scale=False,
         source="RADIUS",
         meaning="How strongly the answer depends on the side that gave it, from 0 to 1.",
     ),
@@ -110,7 +100,6 @@ _ALL = (
         label="Kolmogorov-Smirnov distance",
         function=scoring.ks,
         higher_is_better=False,
-        needs_scale=True,
         source="Misalignment",
         meaning="The largest gap between the two sides' cumulative shares along the scale.",
     ),
