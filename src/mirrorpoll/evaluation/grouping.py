@@ -1,6 +1,5 @@
 """Which groups are compared, and which part of each side stands for each of them."""
 
-import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -236,7 +235,7 @@ def _remark_on_lookalikes(
     """`Female.` is probably `Female`, but only the user can know."""
     alike: dict[tuple[str, ...], list[str]] = {}
     for group in groups:
-        parts = unicodedata.normalize("NFKC", group.name).split(CROSS)
+        parts = group.name.split(CROSS)
         key = tuple(match_key(part).strip("\"' ").rstrip(".,;! ") for part in parts)
         alike.setdefault(key, []).append(repr(group.name))
     if found := [" and ".join(names) for names in alike.values() if len(names) > 1]:

@@ -30,4 +30,4 @@ def as_number(code: str) -> float | None:
 
 def match_key(value: object) -> str:
     """What two spellings share when they differ only in case, spacing or typography."""
-    return unicodedata.normalize("NFC", as_code(value)).translate(_TYPOGRAPHY).casefold()
+    return as_code(unicodedata.normalize("NFKC", as_code(value).translate(_TYPOGRAPHY))).casefold()

@@ -140,3 +140,16 @@ def test_a_status_that_makes_no_sense_is_refused(tmp_path, row, message):
     path = write(tmp_path, f"respondent,question,answer,status\n1,q1,1,answered\n2,q1,{row}\n")
     with pytest.raises(InputError, match=f"row 3: .*{message}"):
         read_responses(path, ONE)
+
+
+def test_full_width_spellings_are_the_same_respondent_question_and_answer():
+    rows = {"respondent": ["1", "１", "2"], "question": ["q1", "q2", "ｑ1"], "answer": list("12２")}
+    responses = read_responses(pd.DataFrame(rows), SURVEY)
+    assert (codes(responses, "q1"), codes(responses, "q2")) == (["1", "2"], ["2", "-"])
+
+
+@pytest.mark.parametrize("rest", [{"respondent": [1, 2, 3]}, {"count": [5, 6, 7]}])
+def test_questions_that_differ_only_in_a_closing_mark_are_warned_of(rest):
+    chosen = {"option" if "count" in rest else "answer": [1, 2, 3]}
+    responses = read_responses(pd.DataFrame({"question": ["q1.", "q1", "q1"], **chosen, **rest}))
+    assert said(responses.warnings, "'q1.' and 'q1'")

@@ -26,7 +26,7 @@ def numbered(table: Table, column: str) -> Indices:
 
 
 def _key(text: str) -> str | None:
-    if text.isdecimal() and text[0] != "0":
+    if text.isascii() and text.isdecimal() and text[0] != "0":
         return text  # most identifiers, which need no tidying
     return None if is_tag(text) else match_key(with_point(text))
 

@@ -67,6 +67,7 @@ class Listed(Shape):
         merged = pd.factorize(np.array([name_key(text) for text in texts], dtype=object))[0]
         numbers = pd.factorize(merged[codes])[0]
         names = [texts[code] for code in codes[np.unique(numbers, return_index=True)[1]]]
+        self._warn_of_lookalikes(names)
         renamed = {}
         for name, to in (self.side.source.columns or {}).items():
             if name_key(to) in map(name_key, names) and name_key(name) not in ROLES:
@@ -77,6 +78,15 @@ class Listed(Shape):
                     + suggestion(to, [*self.side.file.names, *names])
                 )
         return [renamed.get(name_key(name), name) for name in names], numbers
+
+    def _warn_of_lookalikes(self, names: list[str]) -> None:
+        first_spelling: dict[str, str] = {}
+        for name in names:
+            if (first := first_spelling.setdefault(name_key(name).rstrip(".,;:!? "), name)) != name:
+                self.side.remarks.warn(
+                    "these count as separate questions: {}. If they are one, spell them alike.",
+                    f"{first!r} and {name!r}",
+                )
 
     def split(self, cells: Item, names: list[str], numbers: Indices) -> None:
         """Deal one column's cells out to the questions."""

@@ -18,7 +18,7 @@ _FIRST_ROWS = 2_000  # enough to meet every answer to most questions
 
 def name_key(name: str) -> str:
     """What spellings of one column name share. Unlike codes, `1.1` and `1.10` stay apart."""
-    return unicodedata.normalize("NFC", " ".join(name.split())).replace("’", "'").casefold()
+    return unicodedata.normalize("NFKC", " ".join(name.split())).replace("’", "'").casefold()
 
 
 @dataclass(frozen=True, eq=False)
