@@ -1,6 +1,7 @@
 """Tiny random models of real architectures, and answers for them from transformers alone."""
 
 import numpy as np
+import pytest
 import torch
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, PreTrainedTokenizerFast
@@ -140,3 +141,15 @@ class Oracle:
         while len(written) < request.max_tokens and self.tokenizer.eos_token_id not in written:
             written.append(self.logits(tokens + written)[-1].argmax().item())
         return self.tokenizer.decode(written, skip_special_tokens=True)
+
+
+def expected_probabilities(oracle, request):
+    return [oracle.number(oracle.prompt(request), label) for label in request.continuations]
+
+
+def assert_matches(oracle, requests, replies):
+    for request, reply in zip(requests, replies, strict=True):
+        expected = expected_probabilities(oracle, request)
+        # Relative, since a random model gives every label a tiny probability.
+        assert reply.probabilities == pytest.approx(expected, rel=5e-4, abs=0)
+        assert reply.label_probability == pytest.approx(sum(expected), rel=5e-4, abs=0)

@@ -153,5 +153,5 @@ def test_a_packed_pass_puts_every_tensor_on_the_models_device(tiny):
     packed = PackedModel(Oracle(tiny).model.to("meta", torch.bfloat16))
     packed.allocate(8)
     segments = [Segment((5, 6, 7), [0, 1, 2]), Segment((7,), [0, 1, 2]), Segment((8,), [0, 3])]
-    logits = packed.logits(segments, [0, 2])
+    logits = packed.logits(segments, 2)
     assert (logits.device.type, len(logits)) == ("meta", 2)

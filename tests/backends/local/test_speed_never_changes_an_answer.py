@@ -11,6 +11,8 @@ from tests.backends.local.models import (
     PLAIN,
     Oracle,
     ask,
+    assert_matches,
+    expected_probabilities,
     open_folder,
     save_tiny,
     sentence,
@@ -18,18 +20,6 @@ from tests.backends.local.models import (
 )
 
 DIRECT = {"continuations": ("1", "2", "10", "37"), "cue": "Answer: "}
-
-
-def expected_probabilities(oracle, request):
-    return [oracle.number(oracle.prompt(request), label) for label in request.continuations]
-
-
-def assert_matches(oracle, requests, replies):
-    for request, reply in zip(requests, replies, strict=True):
-        expected = expected_probabilities(oracle, request)
-        # Relative, since a random model gives every label a tiny probability.
-        assert reply.probabilities == pytest.approx(expected, rel=5e-4, abs=0)
-        assert reply.label_probability == pytest.approx(sum(expected), rel=5e-4, abs=0)
 
 
 @pytest.mark.parametrize("kind", [*PACKED, *PLAIN])

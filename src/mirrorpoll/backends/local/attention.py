@@ -1,6 +1,7 @@
 """Attention for tokens of many sequences packed into one row, over a cache of slots."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
-from torch.nn.functional import scaled_dot_product_attention
+from torch.nn.functional import pad, scaled_dot_product_attention
 
 Indices = NDArray[np.int64]
 
@@ -66,12 +67,20 @@ class PackedAttention:
     """One forward pass's layout, worked out once for all the layers that are alike."""
 
     def __init__(
-        self, segments: Sequence[Segment], layer: Layer, device: torch.device, dtype: torch.dtype
+        self,
+        segments: Sequence[Segment],
+        layer: Layer,
+        device: torch.device,
+        dtype: torch.dtype,
+        earlier: Sequence[Segment],
     ) -> None:
+        """`earlier` are the segments that other lanes compute at the same time, ahead of these."""
         self._layer, self._device, self._dtype = layer, device, dtype
-        new = np.array([slot for tokens, slots in segments for slot in slots[-len(tokens) :]])
+        new = _new_slots(segments)
         # Equal prompts compute one slot twice, and two writes to it would race.
         slots, firsts = np.unique(new, return_index=True)
+        own = ~np.isin(slots, _new_slots(earlier))
+        slots, firsts = slots[own], firsts[own]
         repeats = len(slots) < len(new)
         self._stored = self._tensor(firsts) if repeats else slice(None)
         self._new_rows = self._rows(slots if repeats else new, layer.key_heads).mT.flatten()
@@ -100,14 +109,30 @@ class PackedAttention:
     ) -> Tensor:
         queries = query.flatten(0, 1).to(self._dtype)
         scale = scale or self._layer.key_size**-0.5
+        # On a processor, two plain products in bfloat16 take half the time of the fused kernel.
+        fused = softcap is None and not (query.is_cpu and self._dtype == torch.bfloat16)
         results = []
-        for query_rows, key_rows, mask in self._blocks:
+        for number, (query_rows, key_rows, mask) in enumerate(self._blocks):
             # Heads that share a key head become further queries of it, so no key is copied twice.
             own = _take(queries, query_rows.view(*key_rows.shape[:2], -1))
             keys, values = (_take(kept, key_rows) for kept in cache)
-            results.append(_attend(own, keys, values, mask, scale, softcap).flatten(0, 2))
+            if fused:
+                whole = self._whole_masks[number]
+                result = scaled_dot_product_attention(own, keys, values, whole, scale=scale)
+            else:
+                result = _attend(own, keys, values, mask, scale, softcap)
+            results.append(result.flatten(0, 2))
         result = torch.cat(results).index_select(0, self._places)
         return result.view(*query.shape[:2], -1)
+
+    @cached_property
+    def _whole_masks(self) -> list[Tensor]:
+        """Each block's mask over all its keys and grouped heads, as the fused kernel wants it."""
+        group = self._layer.heads // self._layer.key_heads
+        return [
+            pad(mask, (key_rows.shape[2] - mask.shape[3], 0)).repeat(1, 1, group, 1)
+            for _, key_rows, mask in self._blocks
+        ]
 
     def _block(self, segments: Sequence[Segment], starts: Sequence[int]) -> _Block:
         counts = np.array([[len(segment.tokens)] for segment in segments])
@@ -139,6 +164,10 @@ class PackedAttention:
         return torch.from_numpy(indices).to(self._device)
 
 
+def _new_slots(segments: Sequence[Segment]) -> Indices:
+    return np.array([slot for new, slots in segments for slot in slots[-len(new) :]], np.int64)
+
+
 def _take(table: Tensor, rows: Tensor) -> Tensor:
     return table.index_select(0, rows.view(-1)).view(*rows.shape, -1)
 
@@ -148,11 +177,6 @@ def _attend(
 ) -> Tensor:
     """All are (segments, key heads, rows, size)."""
     segments, _, queries, masked = mask.shape
-    # On a processor, two plain products in bfloat16 take half the time of the fused kernel.
-    if softcap is None and not (query.is_cpu and query.dtype == torch.bfloat16):
-        mask = torch.nn.functional.pad(mask, (key.shape[2] - masked, 0))
-        mask = mask.repeat(1, 1, query.shape[2] // queries, 1)
-        return scaled_dot_product_attention(query, key, value, mask, scale=scale)
     scores = query.mul_(scale) @ key.mT
     if softcap is not None:
         scores = scores.div_(softcap).tanh_().mul_(softcap)

@@ -14,6 +14,7 @@ from mirrorpoll.backends.local.devices import (
     choose_dtype,
     limit_kernel_caches,
     memory_budget,
+    reuse_freed_memory,
 )
 from mirrorpoll.backends.local.jobs import Job, JobMaker
 from mirrorpoll.backends.local.loading import (
@@ -38,6 +39,7 @@ class LocalBackend:
 
     def __init__(self, spec: ModelSpec) -> None:
         limit_kernel_caches()
+        reuse_freed_memory()
         device = choose_device(spec.device)
         dtype = choose_dtype(spec.dtype, device)
         chat = load_chat_format(spec)

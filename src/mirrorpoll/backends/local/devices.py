@@ -70,6 +70,14 @@ def limit_kernel_caches() -> None:
         os.environ.setdefault(variable, "128")
 
 
+def reuse_freed_memory() -> None:
+    """Keep glibc from handing each layer's activations back to the system, to be faulted in anew.
+
+    It holds on to blocks as large as the largest that it has seen freed, up to 32 MiB.
+    """
+    torch.empty(31 * 2**20, dtype=torch.uint8)
+
+
 def is_out_of_memory(error: BaseException) -> bool:
     # Only CUDA has an exception class for it.
     signs = ("out of memory", "can't allocate memory", "not enough memory", "bad_alloc")

@@ -16,7 +16,7 @@ from mirrorpoll.survey import InputError
 
 _CACHE_SHARE = 0.8  # of the memory budget; the rest is for one pass's activations
 _NODE_BYTES = 500  # what the prefix tree spends on each slot
-_CPU_PASS_TOKENS = 512
+_CPU_LANE_TOKENS = 512
 _GPU_PASS_TOKENS = 8192
 _MOST_RUNNING = 256
 
@@ -44,7 +44,8 @@ class PackedEngine:
         self._model = model
         self._closed = closed
         self._pass_bytes = int(budget * (1 - _CACHE_SHARE))
-        self._pass_tokens = _CPU_PASS_TOKENS if model.device.type == "cpu" else _GPU_PASS_TOKENS
+        on_cpu = model.device.type == "cpu"
+        self._pass_tokens = _CPU_LANE_TOKENS * model.lanes.count if on_cpu else _GPU_PASS_TOKENS
         self._slot_bytes = model.slot_bytes + _NODE_BYTES
         self._tree = PrefixTree(model.allocate(int(budget * _CACHE_SHARE) // self._slot_bytes))
         self._unfinished = False
@@ -126,7 +127,7 @@ class PackedEngine:
             segments = self._next_segments(running)
             cut = len(segments[-1].tokens) < len(running[len(segments) - 1].pending)
             try:
-                return segments, self._model.logits(segments, range(len(segments) - cut))
+                return segments, self._model.logits(segments, len(segments) - cut)
             except (RuntimeError, MemoryError) as error:
                 if not is_out_of_memory(error):
                     raise

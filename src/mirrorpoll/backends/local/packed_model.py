@@ -6,7 +6,8 @@ from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from inspect import signature
 from itertools import accumulate
-from typing import Any
+from threading import Barrier
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -14,14 +15,26 @@ from transformers import AttentionInterface
 
 from mirrorpoll.backends.local.attention import Cache, Layer, PackedAttention, Segment
 from mirrorpoll.backends.local.devices import is_out_of_memory
+from mirrorpoll.backends.local.lanes import Lanes
 
 _NAME = "mirrorpoll_packed"
-_attend: ContextVar[Callable[..., Tensor]] = ContextVar("attend")
 _LAYER_TYPES = {"full_attention", "sliding_attention", "chunked_attention"}
 
 
 class UnsupportedModelError(Exception):
     """Why a model cannot take packed tokens, as a clause."""
+
+
+class _Pass(NamedTuple):
+    """What one call of the model computes."""
+
+    tokens: list[int]
+    positions: list[int]
+    attend: Callable[..., Tensor]
+    last_rows: list[int] | None = None  # the only tokens that the last MLP needs
+
+
+_current: ContextVar[_Pass] = ContextVar("current")  # each lane has its own
 
 
 def _attention(
@@ -30,29 +43,30 @@ def _attention(
     if attention_mask is not None:
         raise UnsupportedModelError("its attention builds a mask of its own")
     by_token = (states[0].transpose(0, 1) for states in (query, key, value))
-    return _attend.get()(*by_token, **options)[None], None
+    return _current.get().attend(*by_token, **options)[None], None
 
 
 AttentionInterface.register(_NAME, _attention)
 
 
-@contextmanager
-def _only_rows(module: nn.Module | None, rows: list[int], count: int) -> Iterator[None]:
-    """Have a module that treats tokens one by one compute only these rows. The rest are 0."""
+def _narrow(_: nn.Module, inputs: tuple[Tensor]) -> Tensor | None:
+    rows = _current.get().last_rows
+    return None if rows is None else inputs[0][:, rows]
 
-    def narrow(_: nn.Module, inputs: tuple[Tensor]) -> Tensor:
-        return inputs[0][:, rows]
 
-    def widen(_: nn.Module, __: object, output: Tensor) -> Tensor:
-        whole = output.new_zeros(1, count, output.shape[2])
-        whole[:, rows] = output
-        return whole
+def _widen(_: nn.Module, __: object, output: Tensor) -> Tensor:
+    """Undoes `_narrow`, with 0 for the tokens that were left out."""
+    current = _current.get()
+    if current.last_rows is None:
+        return output
+    whole = output.new_zeros(1, len(current.tokens), output.shape[2])
+    whole[:, current.last_rows] = output
+    return whole
 
-    if module is None:
-        yield
-        return
-    with module.register_forward_pre_hook(narrow), module.register_forward_hook(widen):
-        yield
+
+def _ends(segments: Sequence[Segment]) -> list[int]:
+    """The row of each segment's last token."""
+    return [end - 1 for end in accumulate(len(segment.tokens) for segment in segments)]
 
 
 class PackedModel:
@@ -67,6 +81,7 @@ class PackedModel:
         self._last_mlp: nn.Module | None = None
         self._layers = self._trace()
         self._caches: list[Cache] = []
+        self.lanes = Lanes(self.device)
 
     @property
     def slot_bytes(self) -> int:
@@ -116,11 +131,28 @@ class PackedModel:
         )
         return Cache(keys, values)
 
-    def logits(self, segments: Sequence[Segment], wanted: Sequence[int]) -> Tensor:
-        """Compute and cache the segments. Returns the logits that follow the `wanted` ones."""
-        attention = {layer: self._layout(segments, layer) for layer in set(self._layers)}
+    def logits(self, segments: Sequence[Segment], wanted: int) -> Tensor:
+        """Compute and cache the segments. Returns the logits that follow the first `wanted`."""
+        shares = self.lanes.split(segments)
+        ends = _ends(segments)[:wanted]
+
+        def compute(lane: int, meeting: Barrier) -> Tensor:
+            earlier = [segment for share in shares[:lane] for segment in share]
+            start = sum(len(segment.tokens) for segment in earlier)
+            own = self._pass(shares[lane], earlier, meeting)
+            rows = [end - start for end in ends if 0 <= end - start < len(own.tokens)]
+            return self._forward(own, rows)
+
+        with self._packing():
+            parts = self.lanes.run(compute, len(shares))
+        return parts[0] if len(parts) == 1 else torch.cat(parts)
+
+    def _pass(
+        self, segments: Sequence[Segment], earlier: Sequence[Segment], meeting: Barrier
+    ) -> _Pass:
+        attention = {layer: self._layout(segments, layer, earlier) for layer in set(self._layers)}
         layers = deque(zip(self._layers, self._caches, strict=True))
-        ends = [end - 1 for end in accumulate(len(segment.tokens) for segment in segments)]
+        ends = _ends(segments)
         tokens = [token for segment in segments for token in segment.tokens]
         positions = [p for new, slots in segments for p in range(len(slots) - len(new), len(slots))]
         # Once the last layer has its keys and values, only a segment's last token still matters.
@@ -130,6 +162,7 @@ class PackedModel:
             layer, cache = layers.popleft()
             shaping = options.get("scaling"), options.get("softcap")
             attention[layer].store(cache, key, value)
+            meeting.wait()  # another lane may hold the start of these sequences
             if layers or not prunes:
                 return attention[layer].attend(cache, query, *shaping).to(value.dtype)
             last = self._layout([Segment(new[-1:], slots) for new, slots in segments], layer)
@@ -137,39 +170,40 @@ class PackedModel:
             result[ends] = last.attend(cache, query[ends], *shaping).to(value.dtype)
             return result
 
-        with _only_rows(self._last_mlp if prunes else None, ends, len(tokens)):
-            return self._forward(attend, tokens, positions, [ends[index] for index in wanted])
+        return _Pass(tokens, positions, attend, ends if prunes else None)
 
-    def _layout(self, segments: Sequence[Segment], layer: Layer) -> PackedAttention:
-        return PackedAttention(segments, layer, self.device, self._dtype)
+    def _layout(
+        self, segments: Sequence[Segment], layer: Layer, earlier: Sequence[Segment] = ()
+    ) -> PackedAttention:
+        return PackedAttention(segments, layer, self.device, self._dtype, earlier)
 
     @torch.inference_mode()
-    def _forward(
-        self,
-        attend: Callable[..., Tensor],
-        tokens: list[int],
-        positions: list[int],
-        rows: list[int],
-    ) -> Tensor:
-        with self._attending(attend):
+    def _forward(self, current: _Pass, rows: list[int]) -> Tensor:
+        previous = _current.set(current)
+        try:
             output = self._model(
-                input_ids=torch.tensor([tokens], device=self.device),
-                position_ids=torch.tensor([positions], device=self.device),
+                input_ids=torch.tensor([current.tokens], device=self.device),
+                position_ids=torch.tensor([current.positions], device=self.device),
                 logits_to_keep=torch.tensor(rows, dtype=torch.long, device=self.device),
                 use_cache=False,
             )
+        finally:
+            _current.reset(previous)
         logits: Tensor = output.logits[0].float()
         return logits
 
     @contextmanager
-    def _attending(self, attend: Callable[..., Tensor]) -> Iterator[None]:
-        previous = _attend.set(attend)
-        self._model.config._attn_implementation = _NAME
-        try:
-            yield
-        finally:
-            self._model.config._attn_implementation = self._own_attention
-            _attend.reset(previous)
+    def _packing(self) -> Iterator[None]:
+        """Lends the model to `_forward`. The plain path needs it back as it was."""
+        with ExitStack() as changes:
+            if self._last_mlp is not None:
+                changes.enter_context(self._last_mlp.register_forward_pre_hook(_narrow))
+                changes.enter_context(self._last_mlp.register_forward_hook(_widen))
+            self._model.config._attn_implementation = _NAME
+            try:
+                yield
+            finally:
+                self._model.config._attn_implementation = self._own_attention
 
     def _trace(self) -> list[Layer]:
         """Run two tokens to see what each layer asks of attention, and what follows the last."""
@@ -195,11 +229,11 @@ class PackedModel:
             if not named and shapes == [(1, 2), (1, 2)]:
                 self._last_mlp = module
 
-        with ExitStack() as hooks:
+        with self._packing(), ExitStack() as hooks:
             for name, module in self._model.named_modules():
                 if name.endswith(".mlp"):
                     hooks.enter_context(module.register_forward_hook(note_mlp, with_kwargs=True))
-            self._forward(note, [0, 0], [0, 1], [1])
+            self._forward(_Pass([0, 0], [0, 1], note), [1])
         if not layers:
             raise UnsupportedModelError("its attention cannot be replaced")
         return layers

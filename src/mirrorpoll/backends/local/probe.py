@@ -23,12 +23,12 @@ def checked_packed_model(model: Any, chat: ChatFormat) -> PackedModel:
         packed = PackedModel(model)
         packed.allocate(len(stem) + sum(map(len, branches)))
         shared, free = list(range(len(stem))), len(stem)
-        packed.logits([Segment(stem, shared)], [])
+        packed.logits([Segment(stem, shared)], 0)
         segments = []
         for branch in branches:
             segments.append(Segment(branch, [*shared, *range(free, free + len(branch))]))
             free += len(branch)
-        found = packed.logits(segments, range(len(segments)))
+        found = packed.logits(segments, len(segments))
     except UnsupportedModelError:
         raise
     except Exception as error:  # whatever an unknown architecture raises, it is not served

@@ -1,0 +1,173 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from mirrorpoll.backends.local import lanes
+from mirrorpoll.backends.local.attention import Segment
+from tests.backends.local.models import (
+    PACKED,
+    Oracle,
+    ask,
+    assert_matches,
+    open_folder,
+    save_tiny,
+    survey,
+)
+
+pytestmark = pytest.mark.skipif(
+    not torch.backends.openmp.is_available(), reason="this PyTorch has no OpenMP"
+)
+
+CPU = torch.device("cpu")
+DIRECT = {"continuations": ("1", "2", "10", "37"), "cue": "Answer: "}
+
+
+@pytest.fixture
+def use_threads(monkeypatch):
+    """Sets the number of threads, and lets the shortest pass be split among them."""
+    before = torch.get_num_threads()
+    monkeypatch.setattr(lanes, "_LEAST_TOKENS", 1)
+    yield torch.set_num_threads
+    torch.set_num_threads(before)
+
+
+def first_layer(backend):
+    return backend._plain._model.model.layers[0]
+
+
+@pytest.mark.parametrize("kind", PACKED)
+def test_each_architecture_answers_in_lanes_as_an_unbatched_pass_does(tmp_path, use_threads, kind):
+    use_threads(3)
+    backend, oracle = open_folder(save_tiny(tmp_path, kind)), Oracle(tmp_path)
+    assert backend.info.details["path"] == "packed"
+    reading = survey(personas=2, questions=2, **DIRECT)
+    writing = survey(personas=2, questions=2, temperature=0, max_tokens=5)
+    replies = ask(backend, reading + writing)
+    torch.set_num_threads(1)  # more threads than cores would slow the oracle
+    assert_matches(oracle, reading, replies[:4])
+    assert [reply.text for reply in replies[4:]] == [oracle.greedy(request) for request in writing]
+
+
+@pytest.mark.parametrize("count", [2, 4])
+def test_a_lane_waits_for_the_keys_of_a_slower_one(tiny, oracle, use_threads, count):
+    requests = survey(personas=1, questions=1, **DIRECT)
+    use_threads(count)
+    backend = open_folder(tiny)
+    first = backend._packed._model.lanes._workers[0].submit(threading.get_ident).result()
+    seen = set()
+
+    def dawdle(*_):
+        seen.add(threading.get_ident())
+        if threading.get_ident() == first:
+            threading.Event().wait(0.05)
+
+    first_layer(backend).register_forward_pre_hook(dawdle)
+    replies = ask(backend, requests)
+    assert len(seen) == count
+    torch.set_num_threads(1)
+    assert_matches(oracle, requests, replies)
+
+
+@pytest.mark.parametrize(("dtype", "error"), [("float32", 5e-4), ("bfloat16", 0.05)])
+def test_lanes_change_no_answer_of_equal_and_overlapping_prompts(
+    tmp_path, use_threads, dtype, error
+):
+    save_tiny(tmp_path, initializer_range=0.1)
+    prompts = survey(**DIRECT)
+    requests = prompts + [replace(request, continuations=("2", "1")) for request in prompts]
+    use_threads(1)
+    expected = ask(open_folder(tmp_path, dtype=dtype), requests)
+    use_threads(2)
+    replies = ask(open_folder(tmp_path, dtype=dtype), requests)
+    for reply, alone in zip(replies, expected, strict=True):
+        assert reply.probabilities == pytest.approx(alone.probabilities, rel=error, abs=0)
+
+
+def fail_in_second_lane(backend, error):
+    second = backend._packed._model.lanes._workers[1].submit(threading.get_ident).result()
+
+    def fail(_, __, output):
+        if threading.get_ident() == second and output.shape[1] > 4:
+            raise error
+
+    return first_layer(backend).mlp.register_forward_hook(fail)
+
+
+def test_a_lane_that_runs_out_of_memory_shrinks_the_batch(tiny, oracle, use_threads):
+    use_threads(2)
+    backend, requests = open_folder(tiny), survey(**DIRECT)
+    fail_in_second_lane(backend, torch.OutOfMemoryError())
+    assert_matches(oracle, requests, ask(backend, requests))
+    assert backend._packed._pass_tokens < 10
+
+
+def test_a_lanes_own_error_is_raised_and_the_next_call_is_right(tiny, oracle, use_threads):
+    use_threads(2)
+    backend, requests = open_folder(tiny), survey(continues=True, **DIRECT)
+    with fail_in_second_lane(backend, ValueError("broken")), pytest.raises(ValueError, match="bro"):
+        ask(backend, requests)
+    assert_matches(oracle, requests, ask(backend, requests))
+
+
+def test_an_interrupt_stops_every_lane_before_it_is_raised(use_threads, monkeypatch):
+    use_threads(2)
+    wait, ended = lanes.wait, []
+
+    def interrupted(futures, return_when=None):
+        if return_when:
+            raise KeyboardInterrupt
+        wait(futures)
+
+    def meet_for_ever(lane, meeting):
+        try:
+            while True:
+                meeting.wait()
+        finally:
+            ended.append(lane)
+
+    monkeypatch.setattr(lanes, "wait", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        lanes.Lanes(CPU).run(meet_for_ever, 2)
+    assert sorted(ended) == [0, 1]
+
+
+def test_each_lane_has_one_thread_and_the_program_keeps_its_own(use_threads):
+    use_threads(3)
+    assert lanes.Lanes(CPU).run(lambda *_: torch.get_num_threads(), 3) == [1, 1, 1]
+    assert torch.get_num_threads() == 3
+    with ThreadPoolExecutor(1) as later:
+        assert later.submit(torch.get_num_threads).result() == 3
+
+
+@pytest.mark.parametrize(("device", "threads"), [("cpu", 1), ("cpu", 5), ("meta", 2)])
+def test_other_machines_have_one_lane(use_threads, device, threads):
+    use_threads(threads)
+    segments = [Segment(range(50), range(50))]
+    assert lanes.Lanes(torch.device(device)).split(segments) == [segments]
+
+
+@pytest.mark.parametrize("count", [2, 3, 4])
+def test_a_split_keeps_each_token_with_the_slots_before_it(use_threads, count):
+    def unpacked(segments):
+        return [
+            (token, slots[: len(slots) - len(tokens) + step + 1])
+            for tokens, slots in segments
+            for step, token in enumerate(tokens)
+        ]
+
+    use_threads(count)
+    splitter, rng = lanes.Lanes(CPU), np.random.default_rng(count)
+    for _ in range(100):
+        segments = [
+            Segment(rng.integers(99, size=new).tolist(), rng.permutation(new + old).tolist())
+            for new, old in rng.integers([1, 0], 12, (rng.integers(1, 6), 2))
+        ]
+        shares = [unpacked(share) for share in splitter.split(segments)]
+        assert [pair for share in shares for pair in share] == unpacked(segments)
+        assert len(shares) <= count
+        if len(unpacked(segments)) >= count:
+            assert max(map(len, shares)) < len(unpacked(segments)) / count + 1
