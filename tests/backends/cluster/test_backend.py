@@ -124,7 +124,41 @@ def test_what_is_no_address_starts_no_cluster(serve, cluster_given):
         opened(serve(echo_seed), cluster_given)
 
 
-def test_a_model_left_by_a_killed_driver_is_reused_or_makes_room(monkeypatch):
+def test_a_new_driver_is_not_answered_by_the_model_of_a_killed_one(cluster, tmp_path):
+    def open_stand_ins():
+        from pathlib import Path
+
+        from mirrorpoll.backends.cluster import worker
+
+        worker.open_backend = lambda spec: SimpleNamespace(
+            info=BackendInfo(spec.model, revision=Path(spec.name, "weights").read_text())
+        )
+
+    def restore():
+        from mirrorpoll.backends import open_backend
+        from mirrorpoll.backends.cluster import worker
+
+        worker.open_backend = open_backend
+
+    spec = ModelSpec(f"hf:{tmp_path}")
+    cluster.client.run(open_stand_ins)
+    try:
+        (tmp_path / "weights").write_text("old")
+        killed = open_backend(spec, cluster.client)
+        for address in cluster.client.nthreads():
+            cluster.client.submit(
+                worker.describe, killed._order, workers=[address], pure=False
+            ).result()
+        (tmp_path / "weights").write_text("new")
+        with closing(open_backend(spec, cluster.client)) as backend:
+            assert (killed.info.revision, backend.info.revision) == ("old", "new")
+    finally:
+        cluster.client.run(restore)
+
+
+@pytest.fixture
+def events(monkeypatch):
+    """What a shelf in this process opens and closes."""
     events = []
 
     def open_model(spec):
@@ -134,9 +168,46 @@ def test_a_model_left_by_a_killed_driver_is_reused_or_makes_room(monkeypatch):
         )
 
     monkeypatch.setattr(worker, "open_backend", open_model)
+    return events
+
+
+def order(model):
+    return worker.Order(model, ModelSpec(model), "0")
+
+
+def use(shelf, model):
+    with shelf.borrow(order(model)):
+        pass
+
+
+def test_an_idle_model_left_by_a_killed_driver_makes_room(events):
     shelf = worker._Shelf()
-    for name in "aab":
-        with shelf.borrow(worker.Order(name, ModelSpec(f"hf:{name}"), "0")):
-            pass
-    shelf.put_away("b")
+    for model in ("hf:a", "hf:a", "hf:b"):
+        use(shelf, model)
+    shelf.put_away("hf:b")
     assert events == ["open a", "close a", "open b", "close b"]
+
+
+def test_a_busy_model_left_by_a_killed_driver_is_closed_after_its_last_call(events):
+    shelf = worker._Shelf()
+    with shelf.borrow(order("openai:a")):
+        use(shelf, "hf:b")
+    assert events == ["open a", "open b", "close a"]
+
+
+def test_new_weights_wait_for_the_last_call_to_the_old_ones(events, monkeypatch):
+    shelf, waiting = worker._Shelf(), threading.Event()
+    wait = shelf._lock.wait
+    monkeypatch.setattr(shelf._lock, "wait", lambda *limit: (waiting.set(), wait(*limit))[1])
+    with ThreadPoolExecutor() as pool, shelf.borrow(order("hf:a")):
+        pool.submit(use, shelf, "hf:b").add_done_callback(lambda _: waiting.set())
+        waiting.wait()
+    assert events == ["open a", "close a", "open b"]
+
+
+def test_a_task_that_starts_after_its_run_has_ended_opens_nothing(events):
+    shelf = worker._Shelf()
+    shelf.put_away("hf:a")
+    with pytest.raises(RunError, match="closed"):
+        use(shelf, "hf:a")
+    assert events == []

@@ -43,10 +43,8 @@ class ClusterBackend:
         self._workers: list[str] = []
         self._counted = float("-inf")
         self._last_staffed = time.monotonic()
-        # Weights outlive a killed driver and serve its successor. A connection does not, since it
-        # remembers the error that ended its run.
-        key = repr(spec) if spec.scheme == "hf" else uuid4().hex
-        self._order = worker.Order(key, spec, version("mirrorpoll"))
+        # A key of its own, since the files behind a name may have changed since an earlier run.
+        self._order = worker.Order(uuid4().hex, spec, version("mirrorpoll"))
         try:
             info = self._describe()
         except BaseException:

@@ -19,7 +19,7 @@ from mirrorpoll.survey import InputError, RunError
 class Order:
     """The model that a driver wants, and what a worker must match to give the same answers."""
 
-    key: str  # orders with one key share one open model
+    key: str  # one for each driver, so that none is answered by another's model
     spec: ModelSpec
     version: str
     revision: str | None = None  # None until the first worker has told
@@ -29,26 +29,31 @@ class Order:
 class _OpenModel:
     backend: Backend
     turns: threading.Semaphore
+    has_weights: bool
     users: int = 0
 
 
 class _Shelf:
-    """The models that one worker has open."""
+    """The models that one worker has open. Only the latest stays open while it is idle."""
 
     def __init__(self) -> None:
         self._models: dict[str, _OpenModel] = {}
-        self._lock = threading.Lock()
+        self._latest = ""
+        self._ended: set[str] = set()
+        self._lock = threading.Condition()
 
     @contextmanager
     def borrow(self, order: Order) -> Iterator[_OpenModel]:
         with self._lock:
+            self._lock.wait_for(lambda: self._has_room(order))
+            if order.key in self._ended:  # a task that started late would leave it open
+                raise RunError(f"{order.spec.model} was closed.")
             if order.key not in self._models:
-                # A driver that was killed never put its model away, and two may not fit.
-                for key in [key for key, model in self._models.items() if not model.users]:
-                    self._close(key)
+                self._latest = order.key
+                self._close_left_overs()
                 backend = open_backend(order.spec)
                 turns = threading.Semaphore(backend.info.concurrency)
-                self._models[order.key] = _OpenModel(backend, turns)
+                self._models[order.key] = _OpenModel(backend, turns, order.spec.scheme == "hf")
             model = self._models[order.key]
             model.users += 1
         try:
@@ -56,10 +61,25 @@ class _Shelf:
         finally:
             with self._lock:
                 model.users -= 1
+                self._close_left_overs()
+                self._lock.notify_all()
 
     def put_away(self, key: str) -> None:
         with self._lock:
+            self._ended.add(key)
             if key in self._models:
+                self._close(key)
+
+    def _has_room(self, order: Order) -> bool:
+        """Two sets of weights may not fit, so new ones wait for a killed driver's last calls."""
+        if order.key in self._models or order.spec.scheme != "hf":
+            return True
+        return not any(model.has_weights and model.users for model in self._models.values())
+
+    def _close_left_overs(self) -> None:
+        """A driver that was killed never put its model away."""
+        for key in [key for key, model in self._models.items() if not model.users]:
+            if key != self._latest:
                 self._close(key)
 
     def _close(self, key: str) -> None:
