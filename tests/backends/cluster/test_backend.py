@@ -1,3 +1,4 @@
+import asyncio
 import os
 import socket
 import threading
@@ -5,14 +6,15 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
+from queue import SimpleQueue
 from types import SimpleNamespace
 
 import pytest
 
-from mirrorpoll.backends import BackendInfo, ModelSpec, open_backend
+from mirrorpoll.backends import BackendInfo, ModelSpec, Request, open_backend
 from mirrorpoll.backends.cluster import driver, worker
 from mirrorpoll.survey import InputError, RunError
-from tests.backends.hosted.asking import ask, ask_many
+from tests.backends.hosted.asking import CHAT, ask, ask_many
 from tests.backends.hosted.scripted_server import completion, error, in_turn
 
 
@@ -84,6 +86,47 @@ def test_closing_ends_the_calls_in_flight(cluster, serve):
     with pytest.raises(RunError, match="closed"):
         waiting.result(timeout=30)
     pool.shutdown()
+
+
+def test_replies_that_are_no_longer_wanted_cancel_no_gather(cluster, serve, monkeypatch):
+    """A client's gathers share one task, so cancelling one breaks the others and all later ones."""
+    client, gather = cluster.client, cluster.client.gather
+    turn, ends = asyncio.Semaphore(0), SimpleQueue()
+
+    async def gather_in_turn(future, **options):
+        try:
+            await turn.acquire()
+            return await gather(future, **options)
+        finally:
+            ends.put(asyncio.current_task().cancelling())
+
+    def let_one_through():
+        client.loop.add_callback(turn.release)
+
+    def cancellations_of_both():
+        let_one_through()
+        return [ends.get(timeout=60) for _ in range(2)]
+
+    monkeypatch.setattr(client, "gather", gather_in_turn)
+    let_one_through()
+    with opened(serve(echo_seed), client) as backend:
+        assert cancellations_of_both() == [0, 0]
+        let_one_through()
+        with closing(backend.respond([Request(CHAT, seed=seed) for seed in range(2)])) as replies:
+            next(replies)
+        assert cancellations_of_both() == [0, 0]
+
+
+def test_a_call_that_is_no_longer_wanted_is_withdrawn_from_the_scheduler(cluster, serve):
+    server = serve(lambda call: (call.body["seed"] and server.stopped.wait(), completion())[1])
+    with opened(server, cluster.client) as backend:
+        with closing(backend.respond([Request(CHAT, seed=seed) for seed in range(2)])) as replies:
+            next(replies)
+        for _ in range(3000):
+            if not cluster.client.futures:
+                break
+            time.sleep(0.01)
+        assert not cluster.client.futures
 
 
 def test_a_cluster_without_workers_says_so(empty_cluster, serve, monkeypatch):

@@ -4,7 +4,7 @@ import asyncio
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
+from concurrent.futures import FIRST_COMPLETED, CancelledError, wait
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
@@ -24,6 +24,35 @@ CONNECT_SECONDS = 10.0
 FIRST_WORKER_SECONDS = 60.0
 NO_WORKER_SECONDS = 600.0  # in mid-run, when a batch queue may be about to start more
 _POLL_SECONDS = 0.25
+
+
+class _Job:
+    """A task on the cluster. Never cancel its `outcome`: `abandon` it.
+
+    A client's gathers share one asyncio task. Cancelling one fails the others, and every later one.
+    """
+
+    def __init__(self, client: Any, task: Callable[[], object], address: str) -> None:
+        self._client, self._loop = client, client.loop
+        self._remote = client.submit(
+            task, key=f"mirrorpoll-{uuid4().hex}", workers=[address], allow_other_workers=True
+        )
+        # Dask's own `result` waits for ever if the last worker dies while holding the reply.
+        self.outcome = asyncio.run_coroutine_threadsafe(self._fetch(), self._loop.asyncio_loop)
+
+    def abandon(self) -> None:
+        self._loop.add_callback(self._withdraw)
+
+    async def _fetch(self) -> Any:
+        try:
+            return await self._client.gather(self._remote, asynchronous=True)
+        finally:
+            self._remote.release()
+
+    def _withdraw(self) -> None:
+        # Releasing ends a gather that waits. One that is fetching would log its reply as lost.
+        if self._remote.status != "finished":
+            self._remote.release()
 
 
 class ClusterBackend:
@@ -61,17 +90,17 @@ class ClusterBackend:
                 part = [requests[index] for index in indices]
                 # As a partial, or Dask would search every request for futures.
                 task = partial(worker.answer, self._order, part, len(workers))
-                parts[self._submit(task, address)] = (address, indices)
+                parts[_Job(self._client, task, address)] = (address, indices)
             try:
                 while parts:
-                    future = self._next_done(parts)
-                    address, indices = parts.pop(future)
+                    job = self._next_done(parts)
+                    address, indices = parts.pop(job)
                     self._router.release(address, len(indices))
-                    yield from ((indices[place], reply) for place, reply in future.result())
+                    yield from ((indices[place], reply) for place, reply in job.outcome.result())
             finally:
-                for future, (address, indices) in parts.items():
+                for job, (address, indices) in parts.items():
                     self._router.release(address, len(indices))
-                    future.cancel()
+                    job.abandon()
 
     def close(self) -> None:
         """Stop the calls in flight and free the workers' memory."""
@@ -92,32 +121,20 @@ class ClusterBackend:
                 raise InputError(str(error)) from None
             # All load the model at once, and the run begins when the first is ready.
             task = partial(worker.describe, self._order)
-            futures = [self._submit(task, address) for address in workers]
+            jobs = [_Job(self._client, task, address) for address in workers]
             try:
-                info: BackendInfo = self._next_done(futures).result()
+                info: BackendInfo = self._next_done(jobs).outcome.result()
             finally:
-                for future in futures:
-                    future.cancel()
+                for job in jobs:
+                    job.abandon()
             self._current_workers()
             return info
 
-    def _submit(self, task: Callable[[], object], address: str) -> Future[Any]:
-        client, key = self._client, f"mirrorpoll-{uuid4().hex}"
-        remote = client.submit(task, key=key, workers=[address], allow_other_workers=True)
-
-        # Dask's own `result` waits for ever if the last worker dies while holding the reply.
-        async def fetch() -> Any:
-            try:
-                return await client.gather(remote, asynchronous=True)
-            finally:
-                remote.release()
-
-        return asyncio.run_coroutine_threadsafe(fetch(), client.loop.asyncio_loop)
-
-    def _next_done(self, futures: Iterable[Future[Any]]) -> Future[Any]:
-        while not (done := wait(futures, _POLL_SECONDS, FIRST_COMPLETED).done):
+    def _next_done(self, jobs: Iterable[_Job]) -> _Job:
+        by_outcome = {job.outcome: job for job in jobs}
+        while not (done := wait(by_outcome, _POLL_SECONDS, FIRST_COMPLETED).done):
             self._wait_for_workers(NO_WORKER_SECONDS)
-        return done.pop()
+        return by_outcome[done.pop()]
 
     def _wait_for_workers(self, patience: float) -> list[str]:
         while not (workers := self._current_workers()):
