@@ -1,7 +1,8 @@
 import re
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -63,10 +64,34 @@ def test_a_conversation_goes_on_without_a_call_that_fails_in_three_runs(tmp_path
     backend = Scripted(lambda request: FAILURE if topic(request) == 1 else "1")
     keys = {"memory": "conversation", "respondents": 1, "out": tmp_path}
     runs = [simulate(SURVEY, backend, **keys) for _ in range(4)]
-    assert [topic(request) for request in backend.requests] == [0, 1, 1, 1, 2]
+    # After each failure, the first question is the control that rules out an outage.
+    assert [topic(request) for request in backend.requests] == [0, 1, 0, 1, 0, 1, 0, 2]
     assert len(backend.requests[-1].messages) == 3
     assert statuses(runs[-1]) == [["answered", "failed", "answered"]]
     assert said(runs[-1].warnings, "went on without them")
+
+
+@pytest.mark.parametrize("abilities", [{}, {"concurrency": 3}, {"batch_size": 8}])
+def test_runs_in_an_outage_cost_no_answer(tmp_path, abilities):
+    keys = {"memory": "conversation", "respondents": 6}
+    calls = count()
+    failing = Scripted(lambda r: hashed(r) if next(calls) < 8 else FAILURE, **abilities)
+    for _ in range(5):
+        simulate(SURVEY, failing, out=tmp_path, **keys)
+    assert query(tmp_path, "SELECT count(*) FROM attempts WHERE status = 'failed'") == [(0,)]
+    mended = simulate(SURVEY, Scripted(), out=tmp_path, **keys)
+    assert mended.to_frame().equals(simulate(SURVEY, Scripted(), **keys).to_frame())
+
+
+@pytest.mark.parametrize("failing", [{0}, {3}, {0, 1}, {1, 2}])
+def test_questions_that_always_fail_do_not_block_a_study(tmp_path, failing):
+    backend = Scripted(lambda request: FAILURE if topic(request) in failing else "1")
+    keys = {"memory": "conversation", "respondents": 2, "out": tmp_path}
+    for _ in range(12):
+        with suppress(RunError):
+            responses = simulate(survey(4), backend, **keys)
+    assert statuses(responses) == [["failed" if n in failing else "answered" for n in range(4)]] * 2
+    assert query(tmp_path, "SELECT finished FROM respondents") == [(1,), (1,)]
 
 
 def test_a_follow_up_waits_for_the_failed_question_that_it_depends_on(tmp_path):

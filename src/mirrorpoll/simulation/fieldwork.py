@@ -1,17 +1,20 @@
 """Asking whatever a store still lacks, one model and one condition after another."""
 
+import random
 import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import groupby
 from typing import NamedTuple
 
+from mirrorpoll.backends import Message, Request
 from mirrorpoll.simulation import models
 from mirrorpoll.simulation.conditions import Prices
 from mirrorpoll.simulation.dispatch import Budget
 from mirrorpoll.simulation.interview import Interview, Script
-from mirrorpoll.simulation.personas import Persona
+from mirrorpoll.simulation.personas import Persona, Respondent
 from mirrorpoll.simulation.preparing import Prepared
 from mirrorpoll.simulation.runner import Channel, Runner, Task
 from mirrorpoll.simulation.store import (
@@ -145,8 +148,25 @@ class _Fieldwork:
             sharing_key=str(self.stored.id) if script.deterministic else None,
             conversation_tokens=script.conversation_tokens(longest_persona),
             after_round=lambda: report(False),
+            control=partial(self._control, script, due) if script.remembers else None,
         ).run(tasks(), len(due))
         report(True)
+
+    def _control(
+        self, script: Script, due: Sequence[tuple[Respondent, int, str | None]]
+    ) -> Request:
+        """A prompt that the model has answered or, while there is none, a later question."""
+        if answered := self.ledger.answered_prompt():
+            opening, place, prompt = answered
+            request = Interview(script, due[0][0], opening).request(place)
+            request = replace(request, messages=(*request.messages[:-1], Message("user", prompt)))
+        else:
+            # Drawn anew each time, so that one which always fails is not the control for ever.
+            luck = random.Random(self.ledger.tokens()[0])
+            respondent, _, system = luck.choice(due)
+            place = luck.choice(range(1, len(script.wording.items)) or [0])
+            request = Interview(script, respondent, system or "").request(place)
+        return replace(request, thread="", continues=False)
 
     def _write_profiles(self, channel: Channel) -> None:
         unfinished, condition = self.ledger.unfinished(), self.prepared.condition

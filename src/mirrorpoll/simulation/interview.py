@@ -15,6 +15,7 @@ from mirrorpoll.simulation.wording import Order, Wording
 from mirrorpoll.survey import Status
 
 # A conversation waits at a failed call for the next run, until that call has failed this often.
+# A failure in an outage is never recorded, and so does not count.
 FAILURES_BEFORE_MOVING_ON = 3
 _CHARACTERS_PER_TOKEN = 3
 _MARKS_PER_TURN = 12  # a chat template's tokens around a question and its answer

@@ -10,9 +10,10 @@ from dataclasses import dataclass
 from hashlib import sha256
 from typing import NamedTuple, Protocol
 
-from mirrorpoll.backends import Backend, BackendInfo, Reply, Request
+from mirrorpoll.backends import Backend, BackendInfo, Reply, Request, Stop
 from mirrorpoll.simulation.conditions import Prices
 from mirrorpoll.simulation.dispatch import Budget, Dispatcher
+from mirrorpoll.simulation.outages import OutageWatch
 from mirrorpoll.simulation.store import Ledger
 
 _POLL_SECONDS = 0.1
@@ -46,6 +47,17 @@ class _Call(NamedTuple):
     steps: list[Step]
 
 
+class _Ticket(NamedTuple):
+    call: _Call | None  # None for the outage watch's control
+    mark: int
+
+
+class _Result(NamedTuple):
+    call: _Call
+    reply: Reply
+    reply_id: int
+
+
 @dataclass(frozen=True)
 class Channel:
     """An open backend, and what its calls may cost."""
@@ -67,10 +79,13 @@ class Runner:
         sharing_key: str | None,
         conversation_tokens: int | None,
         after_round: Callable[[], None],
+        control: Callable[[], Request] | None = None,
     ) -> None:
         """Equal requests under one `sharing_key` are sent once, in this run or an earlier one.
 
         `conversation_tokens` is the length that a task's conversation reaches, if it holds one.
+        With `control`, which makes a request that should pass, a task is told of a failed call only
+        once the model has answered a later one.
         """
         self._channel = channel
         self._ledger = ledger
@@ -85,10 +100,13 @@ class Runner:
             )
         self._capacity = self._batch_size * max(1, info.concurrency)
         # A batch is put together as late as possible, so that it is full.
-        self._most_calls = max(1, info.concurrency) + (_BACKLOG if self._batch_size == 1 else 0)
-        self._dispatcher: Dispatcher[_Call] = Dispatcher(
+        # Nothing is queued ahead of a control, or it could fail in a row and stop the run first.
+        backlog = _BACKLOG if self._batch_size == 1 and control is None else 0
+        self._most_calls = max(1, info.concurrency) + backlog
+        self._dispatcher: Dispatcher[_Ticket] = Dispatcher(
             channel.backend, channel.budget, channel.prices
         )
+        self._watch = OutageWatch[_Result](control) if control else None
         self._ready: deque[_Call] = deque()
         self._by_digest: dict[bytes, _Call] = {}
         self._open_calls = 0
@@ -109,7 +127,8 @@ class Runner:
     def _work(self, tasks: Iterator[Task], unstarted: int, interrupted: threading.Event) -> None:
         dispatcher, budget = self._dispatcher, self._channel.budget
         while not (interrupted.is_set() or dispatcher.error):
-            if not dispatcher.open_calls and (budget.exhausted or not (unstarted or self._ready)):
+            left = unstarted or self._ready or (self._watch and self._watch.in_doubt)
+            if not dispatcher.open_calls and (budget.exhausted or not left):
                 return
             self._steps_this_round = 0
             while unstarted and self._has_room(unstarted):
@@ -125,9 +144,16 @@ class Runner:
                 dispatcher.fail(error)
 
     def _send_ready(self) -> None:
-        dispatcher, budget = self._dispatcher, self._channel.budget
+        dispatcher, budget, watch = self._dispatcher, self._channel.budget, self._watch
+        mark = watch.failures if watch else 0
+        if watch:
+            if control := watch.due_control(idle=not (dispatcher.open_calls or self._ready)):
+                dispatcher.submit([(_Ticket(None, mark), control)])
+            if watch.awaits_control:
+                return
         while self._ready and dispatcher.open_calls < self._most_calls and not budget.exhausted:
-            dispatcher.submit([(call, call.steps[0].request) for call in self._next_batch()])
+            batch = self._next_batch()
+            dispatcher.submit([(_Ticket(call, mark), call.steps[0].request) for call in batch])
 
     def _wind_down(self) -> None:
         self._dispatcher.stop()
@@ -174,18 +200,37 @@ class Runner:
                 self._open_steps += 1
 
     def _store_arrivals(self, timeout: float) -> None:
-        for call, reply in self._dispatcher.collect(timeout):
-            reply_id = self._ledger.add_reply(reply, call.digest)
+        arrivals = self._dispatcher.collect(timeout)
+        # A conversation's connection is idle until its next turn. Failures may call for a control.
+        at_once = self._batch_size == 1 and all(reply.stop != Stop.FAILED for _, reply in arrivals)
+        for ticket, reply in arrivals:
+            self._store(ticket, reply)
+            if at_once:
+                self._send_ready()
+        self._ledger.commit()
+
+    def _store(self, ticket: _Ticket, reply: Reply) -> None:
+        call, watch, failed = ticket.call, self._watch, reply.stop == Stop.FAILED
+        reply_id = self._ledger.add_reply(reply, call.digest if call else None)
+        if call:
             if call.digest is not None:
                 del self._by_digest[call.digest]
             self._open_calls -= 1
             self._open_steps -= len(call.steps)
-            for step in call.steps:
-                step.task.take(step, reply, reply_id)
-                self._advance(step.task)
-            if self._batch_size == 1:  # a conversation's connection is idle until its next turn
-                self._send_ready()
-        self._ledger.commit()
+            deliver = watch.hold if watch and failed else self._deliver
+            deliver(_Result(call, reply, reply_id))
+        elif watch:
+            watch.awaits_control = False
+            if failed:
+                watch.release(ticket.mark)  # an outage: their tasks wait for the next run
+        if watch and not failed:
+            for result in watch.release(ticket.mark):
+                self._deliver(result)
+
+    def _deliver(self, result: _Result) -> None:
+        for step in result.call.steps:
+            step.task.take(step, result.reply, result.reply_id)
+            self._advance(step.task)
 
 
 def _conversations_per_call(info: BackendInfo, tokens: int) -> int:

@@ -9,7 +9,7 @@ from contextlib import closing
 import pandas as pd
 import pytest
 
-from mirrorpoll import InputError, MirrorpollWarning, simulate
+from mirrorpoll import InputError, MirrorpollWarning, RunError, simulate
 from mirrorpoll.survey import Status
 from tests.backends.hosted.scripted_server import (
     Response,
@@ -53,6 +53,29 @@ def test_with_a_fifth_of_calls_failing_the_answers_are_a_clean_runs(run, serve, 
     assert counts_by_status(responses) == {Status.ANSWERED: 200}
     assert list(served.values()) == [1] * 200  # so every answer also had a seed of its own
     assert len(flaky.calls) > 230
+
+
+def test_resuming_during_an_outage_loses_no_answer(run, serve, tmp_path):
+    keys = {"respondents": 12, "memory": "conversation", "concurrency": 2}
+    run(serve(by_seed), "clean", **keys)
+    server = serve(lambda call: by_seed(call) if call.number < 5 else error(503, "Down"))
+    for _ in range(4):
+        with pytest.raises(RunError, match="in a row"):
+            run(server, **keys)
+    server.script = by_seed
+    run(server, **keys)
+    assert answers(tmp_path / "run") == answers(tmp_path / "clean")
+
+
+@pytest.mark.filterwarnings("ignore::mirrorpoll.MirrorpollWarning")
+def test_a_question_that_fails_for_everyone_is_not_taken_for_an_outage(run, serve):
+    def script(call):
+        return error(400, "No") if "roads" in str(call.body["messages"][-1]) else by_seed(call)
+
+    server = serve(script)
+    for _ in range(3):
+        responses = run(server, respondents=31, memory="conversation", concurrency=16)
+    assert counts_by_status(responses) == {Status.ANSWERED: 4 * 31, Status.FAILED: 31}
 
 
 def test_max_cost_stops_the_run_and_a_higher_one_finishes_it(run, serve, tmp_path):

@@ -180,6 +180,16 @@ class Ledger:
         too_long = "the prompt does not fit the model's context. " if row[0] != Stop.FAILED else ""
         return f"{too_long}{row[1]}".strip() or "no reason given"
 
+    def answered_prompt(self) -> tuple[str, int, str] | None:
+        """The system message, the question's place and the prompt of some call that succeeded."""
+        row: tuple[str, int, str] | None = self.database.execute(
+            "SELECT coalesce(system, persona), question, text FROM respondents "
+            "JOIN attempts ON respondent = respondents.id JOIN prompts ON prompts.id = prompt "
+            "WHERE condition = ? AND status != ? LIMIT 1",
+            (self.condition, str(Status.FAILED)),
+        ).fetchone()
+        return row
+
     def has_replies(self) -> bool:
         """Whether any call has succeeded."""
         query = "SELECT 1 FROM replies WHERE condition = ? AND stop != ? LIMIT 1"
