@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 from mirrorpoll.backends import ModelSpec, Stop, open_backend
 from mirrorpoll.backends.hosted import caller, connections, faults, pacing
-from mirrorpoll.backends.hosted.completion import read_completion
-from mirrorpoll.backends.hosted.faults import read_fault, retry_after
+from mirrorpoll.backends.hosted.completion import Completion, read_completion
+from mirrorpoll.backends.hosted.faults import Fault, Kind, read_fault, retry_after
 from mirrorpoll.survey import InputError, RunError
 from tests.backends.hosted.asking import ask, ask_many
 from tests.backends.hosted.scripted_server import (
@@ -96,10 +96,36 @@ def test_a_server_that_was_never_there_is_bad_input():
 
 
 def test_a_server_that_hangs_ends_the_run(connect, monkeypatch):
-    monkeypatch.setattr(connections, "TIMEOUT", openai.Timeout(60, read=0.2))
+    monkeypatch.setattr(connections, "TIMEOUT", openai.Timeout(60, read=0.05))
     server, backend = connect(lambda call: (server.stopped.wait(), completion())[1])
     with pytest.raises(RunError, match="does not answer them in time"):
-        ask(backend)
+        ask_many(backend, 100)
+
+
+def post_with(monkeypatch, fault_for):
+    """Give some calls a fault that would take a real server long to produce."""
+    post = connections.Connections.post
+
+    def faulty(self, body):
+        kind = fault_for(body["seed"])
+        return Completion(fault=Fault(kind, "timed out")) if kind else post(self, body)
+
+    monkeypatch.setattr(connections.Connections, "post", faulty)
+
+
+@pytest.mark.parametrize("concurrency", [1, 4])
+def test_requests_that_always_time_out_fail_alone(connect, monkeypatch, concurrency):
+    post_with(monkeypatch, lambda seed: Kind.SILENT if seed < 2 else None)
+    _, backend = connect(in_turn(completion()), concurrency=concurrency)
+    replies = ask_many(backend, 6)
+    assert [reply.stop for reply in replies] == [Stop.FAILED] * 2 + [Stop.DONE] * 4
+    assert replies[0].detail == "timed out (2 tries)"
+
+
+def test_a_request_that_cannot_connect_while_others_pass_fails_alone(connect, monkeypatch):
+    post_with(monkeypatch, lambda seed: None if seed else ask(backend, seed=1) and Kind.UNREACHABLE)
+    _, backend = connect(in_turn(completion()))
+    assert [ask(backend, seed=seed).stop for seed in range(2)] == [Stop.FAILED, Stop.DONE]
 
 
 def test_a_rate_limit_is_waited_out_for_as_long_as_other_calls_pass(connect):

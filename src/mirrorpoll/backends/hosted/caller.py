@@ -51,6 +51,7 @@ class Caller:
         tries: Counter[Kind] = Counter()
         wasted = Tokens()
         last_reply = self._last_reply
+        others_pass = False  # since this call first failed
         for count in itertools.count(1):
             completion = self._try_once(body)
             fault = completion.fault
@@ -59,9 +60,11 @@ class Caller:
             self._stop_if_hopeless(fault)
             if last_reply != self._last_reply:
                 last_reply, tries[Kind.RATE_LIMITED] = self._last_reply, 0
+                others_pass = count > 1
             tries[fault.kind] += 1
             if tries[fault.kind] >= self._tries_allowed(fault.kind):
-                self._stop_if_lasting(fault)
+                if fault.kind is Kind.RATE_LIMITED or not others_pass:
+                    self._stop_if_lasting(fault)
                 if fault.kind in TRIES:
                     fault = replace(fault, message=f"{fault.message} ({count} tries)")
                 break
@@ -74,12 +77,20 @@ class Caller:
         with self._lock:
             if self._last_reply is None or self._last_reply < started:
                 self._failures_in_a_row += 1
-        if self._failures_in_a_row >= self._most_failures:
+        if self._failures_in_a_row < self._most_failures:
+            return
+        # One silent request does not convict the server: its prompt may be what hangs.
+        if fault.kind is Kind.SILENT:
             self.stop_run(
-                f"{self._most_failures} requests in a row to {self._model} at "
-                f"{self._endpoint.url} failed, the last with: {fault}.",
-                bad_input=fault.kind is Kind.REJECTED and self._last_reply is None,
+                f"The server at {self._endpoint.url} takes calls but does not answer them in time "
+                f"({fault}). Restart it, or lower `concurrency` if calls wait in its queue.",
+                bad_input=False,
             )
+        self.stop_run(
+            f"{self._most_failures} requests in a row to {self._model} at "
+            f"{self._endpoint.url} failed, the last with: {fault}.",
+            bad_input=fault.kind is Kind.REJECTED and self._last_reply is None,
+        )
 
     def stop_run(self, message: str, *, bad_input: bool | None = None) -> NoReturn:
         """Unless told, what goes wrong before the first reply is taken to be bad input."""
@@ -133,12 +144,6 @@ class Caller:
             )
         if fault.kind is Kind.UNREACHABLE:
             self.stop_run(f"The server at {url} has stopped answering ({fault}).", bad_input=False)
-        if fault.kind is Kind.SILENT:
-            self.stop_run(
-                f"The server at {url} takes calls but does not answer them in time ({fault}). "
-                "Restart it, or lower `concurrency` if calls wait in its queue.",
-                bad_input=False,
-            )
         if fault.kind is Kind.RATE_LIMITED:
             self.stop_run(
                 f"The server at {url} keeps refusing calls as too many ({fault}). "
