@@ -284,6 +284,22 @@ def test_retry_after_is_read_in_all_its_forms(monkeypatch):
     assert [retry_after({"retry-after": text}) for text in ("soon", "nan", "")] == [None] * 3
 
 
+@pytest.mark.skipif(not hasattr(time, "tzset"), reason="needs a time zone that can be set")
+@pytest.mark.parametrize(
+    "date",
+    ["Sun Sep  9 01:47:40 2001", "Sun, 09 Sep 2001 01:47:40 -0000", "9 Sep 2001 03:47:40 +0200"],
+)
+def test_a_retry_after_date_is_in_utc_unless_it_names_a_zone(monkeypatch, date):
+    monkeypatch.setattr(faults, "time", SimpleNamespace(time=lambda: 1e9))
+    try:
+        with monkeypatch.context() as local:
+            local.setenv("TZ", "EST5")
+            time.tzset()
+            assert retry_after({"retry-after": date}) == 60
+    finally:
+        time.tzset()
+
+
 def test_the_rate_limit_counts_every_thread_and_every_retry(connect, clock, monkeypatch):
     monkeypatch.setattr(caller.Caller, "_back_off", lambda *_: None)
     script = failing_a_fifth(lambda call: completion())

@@ -6,6 +6,7 @@ import re
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import UTC
 from email.utils import parsedate_to_datetime
 from enum import Enum, auto
 from typing import Any
@@ -139,4 +140,5 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
         date = parsedate_to_datetime(headers.get("retry-after", ""))
     except ValueError:
         return None
-    return max(date.timestamp() - time.time(), 0.0)
+    # HTTP dates are in UTC, also in the form that names no zone.
+    return max(date.replace(tzinfo=date.tzinfo or UTC).timestamp() - time.time(), 0.0)
