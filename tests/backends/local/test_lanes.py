@@ -1,3 +1,6 @@
+import gc
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -35,6 +38,10 @@ def use_threads(monkeypatch):
     torch.set_num_threads(before)
 
 
+def lane_threads(backend, count):
+    return backend._packed._model.lanes.run(lambda *_: threading.current_thread(), count)
+
+
 def first_layer(backend):
     return backend._plain._model.model.layers[0]
 
@@ -57,7 +64,7 @@ def test_a_lane_waits_for_the_keys_of_a_slower_one(tiny, oracle, use_threads, co
     requests = survey(personas=1, questions=1, **DIRECT)
     use_threads(count)
     backend = open_folder(tiny)
-    first = backend._packed._model.lanes._workers[0].submit(threading.get_ident).result()
+    first = lane_threads(backend, count)[0].ident
     seen = set()
 
     def dawdle(*_):
@@ -88,7 +95,7 @@ def test_lanes_change_no_answer_of_equal_and_overlapping_prompts(
 
 
 def fail_in_second_lane(backend, error):
-    second = backend._packed._model.lanes._workers[1].submit(threading.get_ident).result()
+    second = lane_threads(backend, 2)[1].ident
 
     def fail(_, __, output):
         if threading.get_ident() == second and output.shape[1] > 4:
@@ -141,6 +148,50 @@ def test_each_lane_has_one_thread_and_the_program_keeps_its_own(use_threads):
     assert torch.get_num_threads() == 3
     with ThreadPoolExecutor(1) as later:
         assert later.submit(torch.get_num_threads).result() == 3
+
+
+def test_lanes_follow_a_later_change_in_the_number_of_threads(use_threads):
+    use_threads(2)
+    splitter = lanes.Lanes(CPU)
+    use_threads(1)
+    assert len(splitter.split([Segment(range(50), range(50))])) == 1
+
+
+def test_a_dropped_backend_leaves_no_thread(tiny, use_threads):
+    use_threads(2)
+    backend = open_folder(tiny)
+    threads = lane_threads(backend, 2)
+    ask(backend, survey(**DIRECT))
+    del backend
+    gc.collect()
+    for thread in threads:
+        thread.join(10)
+        assert not thread.is_alive()
+
+
+OUTLIVING = """
+import os, threading, torch
+from mirrorpoll.backends.local.lanes import Lanes
+
+lanes = Lanes(torch.device("cpu"))
+
+def report(where):
+    print(where, lanes.run(lambda lane, _: lane, 2), flush=True)
+
+report("main")
+if not os.fork():
+    threading.Timer(30, os._exit, [1]).start()
+    report("child")
+    os._exit(0)
+os.wait()
+threading.Thread(target=lambda: (threading.main_thread().join(), report("later"))).start()
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it forks")
+def test_lanes_work_after_a_fork_and_after_the_main_thread_has_ended():
+    done = subprocess.run([sys.executable, "-c", OUTLIVING], capture_output=True, text=True)
+    assert done.stdout.splitlines() == ["main [0, 1]", "child [0, 1]", "later [0, 1]"], done.stderr
 
 
 @pytest.mark.parametrize(("device", "threads"), [("cpu", 1), ("cpu", 5), ("meta", 2)])

@@ -4,16 +4,20 @@ When PyTorch spreads each operation over its threads, they wait for one another 
 a pass, and for Python in between. Lanes meet only once a layer, to see each other's keys.
 """
 
+import weakref
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
-from threading import Barrier, BrokenBarrierError
-from typing import TypeVar
+from concurrent.futures import Future, wait
+from functools import partial
+from queue import SimpleQueue
+from threading import Barrier, BrokenBarrierError, Thread
+from typing import Any, TypeVar
 
 import torch
 
 from mirrorpoll.backends.local.attention import Segment
 
 T = TypeVar("T")
+_Job = tuple[Future[Any], Callable[[], Any]]
 
 # Lanes take turns at the interpreter, so a machine with more threads keeps PyTorch's way.
 _MOST_LANES = 4
@@ -23,15 +27,15 @@ _LEAST_TOKENS = 128
 
 class Lanes:
     def __init__(self, device: torch.device) -> None:
-        threads = torch.get_num_threads()
         # Only OpenMP lets each thread have its own number of threads.
         openmp = torch.backends.openmp.is_available()  # type: ignore[no-untyped-call]
-        suits = device.type == "cpu" and openmp
-        self.count = threads if suits and threads <= _MOST_LANES else 1
-        self._workers: list[ThreadPoolExecutor] = []
-        if self.count > 1:
-            self._workers = [_single_threaded_worker() for _ in range(self.count)]
-            torch.set_num_threads(threads)  # the workers also set the default for later threads
+        self._suits = device.type == "cpu" and openmp
+        self._workers: list[_Worker] = []
+
+    @property
+    def count(self) -> int:
+        threads = torch.get_num_threads()
+        return threads if self._suits and threads <= _MOST_LANES else 1
 
     def split(self, segments: Sequence[Segment]) -> list[list[Segment]]:
         """The same tokens in the same order, in equal shares, or in one if they are few."""
@@ -55,6 +59,9 @@ class Lanes:
         meeting = Barrier(count)
         if count == 1:
             return [work(0, meeting)]
+        # A forked process has none of its parent's threads.
+        self._workers = [worker for worker in self._workers if worker.thread.is_alive()]
+        self._workers += [_Worker() for _ in range(count - len(self._workers))]
         futures = []
         try:
             for lane in range(count):
@@ -69,8 +76,34 @@ class Lanes:
         return [future.result() for future in futures]
 
 
-def _single_threaded_worker() -> ThreadPoolExecutor:
-    worker = ThreadPoolExecutor(1, thread_name_prefix="mirrorpoll-lane")
-    worker.submit(torch.get_num_threads).result()  # a thread's first call applies the default
-    worker.submit(torch.set_num_threads, 1).result()
-    return worker
+class _Worker:
+    """A thread on which PyTorch uses no others. It ends when this object is dropped.
+
+    An executor would refuse work once the main thread has ended, though a run may outlive that.
+    """
+
+    def __init__(self) -> None:
+        self._jobs: SimpleQueue[_Job | None] = SimpleQueue()
+        self.thread = Thread(target=_serve, args=(self._jobs,), name="mirrorpoll-lane", daemon=True)
+        self.thread.start()
+        weakref.finalize(self, self._jobs.put, None).atexit = False
+        threads = torch.get_num_threads()
+        try:
+            self.submit(torch.get_num_threads).result()  # a thread's first call applies the default
+            self.submit(torch.set_num_threads, 1).result()
+        finally:
+            torch.set_num_threads(threads)  # the worker also set the default for later threads
+
+    def submit(self, work: Callable[..., T], *arguments: Any) -> Future[T]:
+        future: Future[T] = Future()
+        self._jobs.put((future, partial(work, *arguments)))
+        return future
+
+
+def _serve(jobs: SimpleQueue[_Job | None]) -> None:
+    for future, work in iter(jobs.get, None):
+        try:
+            future.set_result(work())
+        except BaseException as error:  # raised again on the calling thread
+            future.set_exception(error)
+        del future, work  # an idle thread must not keep the model alive
