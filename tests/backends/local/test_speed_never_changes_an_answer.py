@@ -1,3 +1,5 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -6,6 +8,7 @@ import torch
 
 from mirrorpoll.backends import Message, Request
 from mirrorpoll.backends.local.projection import Projection
+from mirrorpoll.survey import RunError
 from tests.backends.local.models import (
     PACKED,
     PLAIN,
@@ -87,6 +90,13 @@ LONG_ROPE = {
 CHANGES_WITH_LENGTH = {
     "phi3": {"rope_parameters": LONG_ROPE, "original_max_position_embeddings": 90},
     "phimoe": {"sliding_window": 90, "num_local_experts": 4},  # only its mask knows the window
+    "olmoe": {"sliding_window": 90, "num_experts": 4, "num_experts_per_tok": 2},  # and here not
+    "gemma3_text": {
+        "rope_parameters": {
+            "full_attention": LONG_ROPE | {"original_max_position_embeddings": 90},
+            "sliding_attention": {"rope_type": "default", "rope_theta": 10000.0},
+        }
+    },
 }
 
 
@@ -102,6 +112,32 @@ def test_a_length_that_packing_would_get_wrong_takes_the_plain_path(tmp_path, ki
         expected = [oracle.chance(oracle.prompt(request), label) for label in "12"]
         assert reply.probabilities == pytest.approx(expected, rel=5e-4, abs=0)
     assert "more than 90 tokens" in backend.info.notes[0]
+
+
+def test_attention_that_is_scaled_by_row_takes_the_plain_path(tmp_path):
+    sizes = {"intermediate_size_mlp": 48, "num_local_experts": 2, "no_rope_layers": [0, 0]}
+    save_tiny(tmp_path, "llama4_text", floor_scale=64, **sizes)
+    backend, requests = open_folder(tmp_path), survey(**DIRECT)
+    assert_matches(Oracle(tmp_path), requests, ask(backend, requests))
+    assert "slow path" in backend.info.notes[0]
+
+
+def test_a_model_that_loops_over_its_layers_is_packed_and_right(tmp_path):
+    save_tiny(tmp_path, "hrm_text", num_key_value_heads=4)
+    backend, requests = open_folder(tmp_path), survey(**DIRECT)
+    assert backend.info.details["path"] == "packed"
+    assert_matches(Oracle(tmp_path), requests, ask(backend, requests))
+
+
+@pytest.mark.parametrize("dtype", ["bfloat16", "float16"])
+def test_an_output_layer_that_does_more_than_multiply_is_kept(tmp_path, dtype):
+    oracle = Oracle(save_tiny(tmp_path, "dory", initializer_range=0.1))
+    oracle.model.lm_head.logit_scale.data *= 8
+    oracle.model.save_pretrained(tmp_path)
+    (request,) = survey(personas=1, questions=1, continuations=("1", "2"), cue="Answer: ")
+    expected = [oracle.chance(oracle.prompt(request), label) for label in "12"]
+    (reply,) = ask(open_folder(tmp_path, dtype=dtype), [request])
+    assert reply.probabilities == pytest.approx(expected, rel=0.2, abs=0)
 
 
 @pytest.mark.parametrize("memory_gb", [None, 0.0003])
@@ -137,6 +173,41 @@ def test_an_abandoned_call_leaves_no_uncomputed_cache_behind(tiny, oracle):
     abandoned = backend.respond(requests)
     next(abandoned)
     assert_matches(oracle, requests, ask(backend, requests))
+
+
+def test_a_call_that_another_took_over_from_is_refused(tiny, oracle):
+    backend = open_folder(tiny, memory_gb=0.0005)
+    first, second = (survey(seed, personas=6, **DIRECT) for seed in (0, 1))
+    overtaken, latest = backend.respond(first), backend.respond(second)
+    next(overtaken)
+    replies = [next(latest)]
+    with pytest.raises(RunError, match="Another run"):
+        list(overtaken)
+    assert_matches(oracle, second, [reply for _, reply in sorted([*replies, *latest])])
+
+
+def test_a_call_waits_for_the_pass_of_an_interrupted_one(tiny, oracle):
+    """As when a notebook resumes straight after Ctrl-C."""
+    backend = open_folder(tiny)
+    first, second = (survey(seed, **DIRECT) for seed in (0, 1))
+    computing, overlapped, waited = threading.Event(), threading.Event(), []
+
+    def hold_first_pass(*_):
+        if computing.is_set():
+            overlapped.set()
+        else:
+            computing.set()
+            waited.append(not overlapped.wait(0.3))
+
+    backend._packed._model.lanes._suits = False
+    backend._plain._model.register_forward_pre_hook(hold_first_pass)
+    with ThreadPoolExecutor(1) as pool:
+        interrupted = pool.submit(next, backend.respond(first))
+        assert computing.wait(30)
+        assert_matches(oracle, second, ask(backend, second))
+    index, reply = interrupted.result()
+    assert_matches(oracle, [first[index]], [reply])
+    assert waited == [True]
 
 
 @pytest.mark.model

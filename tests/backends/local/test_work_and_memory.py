@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import pytest
@@ -61,6 +62,14 @@ def test_a_budget_too_small_for_one_prompt_names_one_that_is_enough(tiny):
         ask(open_folder(tiny, memory_gb=1e-6), requests)
     enough = float(str(refusal.value).split()[-3])
     assert ask(open_folder(tiny, memory_gb=enough), requests)[0].probabilities
+
+
+def test_a_conversation_that_outgrows_the_budget_is_told_one_for_any_length(tiny):
+    with pytest.raises(InputError, match="more as it grows") as refusal:
+        ask(open_folder(tiny, memory_gb=1e-6), survey(continues=True, **DIRECT))
+    enough = float(re.search(r"(\S+) is enough for any length", str(refusal.value))[1])
+    details = open_folder(tiny, memory_gb=enough).info.details
+    assert details["context_tokens"] <= details["cache_tokens"] < 1.3 * details["context_tokens"]
 
 
 def limit_memory(monkeypatch, tokens, error):

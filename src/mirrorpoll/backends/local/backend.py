@@ -30,6 +30,7 @@ from mirrorpoll.backends.local.probe import checked_packed_model
 from mirrorpoll.backends.local.tasks import Task
 from mirrorpoll.backends.protocol import BackendInfo, Reply, Request
 from mirrorpoll.backends.spec import ModelSpec
+from mirrorpoll.survey import RunError
 
 _BATCH_SIZE = 512
 
@@ -49,6 +50,8 @@ class LocalBackend:
         # A model's own defaults, such as a repetition penalty, are no part of a study's settings.
         model.generation_config = type(model.generation_config)()
         self._closed = threading.Event()
+        self._computing = threading.Lock()
+        self._latest_call = object()
         self._plain = PlainEngine(model, self._closed)
         self._packed: PackedEngine | None = None
         self._longest_packed: float = 0
@@ -59,7 +62,7 @@ class LocalBackend:
             notes.append(f"The model takes the slow path, one prompt at a time, because {reason}.")
         else:
             budget = memory_budget(spec.memory_gb, device)
-            self._packed = PackedEngine(packed, budget, self._closed)
+            self._packed = PackedEngine(packed, budget, context, self._closed)
             self._longest_packed = packed.longest or inf
             if self._longest_packed < (context or inf):
                 notes.append(
@@ -90,15 +93,33 @@ class LocalBackend:
         return self._plain.tokens_computed + (self._packed.tokens_computed if self._packed else 0)
 
     def respond(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply]]:
+        """Calls share one cache, so a new one ends any other that is unfinished.
+
+        It cannot wait instead: the other may have been interrupted, and never be read again.
+        """
+        call, replies = object(), self._replies(requests)
+        for given in range(len(requests)):
+            with self._computing:
+                if not given:
+                    self._latest_call = call
+                elif self._latest_call is not call:
+                    raise RunError(
+                        "Another run began to use this model, which answers one at a time. "
+                        "Run them one after the other, or open a backend for each."
+                    )
+                reply = next(replies)
+            yield reply
+
+    def close(self) -> None:
+        """End a call in flight after its current forward pass, and refuse later ones."""
+        self._closed.set()
+
+    def _replies(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply]]:
         askers = self._jobs_for(requests)
         for job in self._finished(list(askers)):
             reply = job.reply()
             for index in askers[job]:
                 yield index, reply
-
-    def close(self) -> None:
-        """End a call in flight after its current forward pass, and refuse later ones."""
-        self._closed.set()
 
     def _jobs_for(self, requests: Sequence[Request]) -> dict[Job, list[int]]:
         """One job for all the requests that must get the same reply, with their indices."""

@@ -40,8 +40,11 @@ class PackedEngine:
     of it in the queue.
     """
 
-    def __init__(self, model: PackedModel, budget: int, closed: threading.Event) -> None:
+    def __init__(
+        self, model: PackedModel, budget: int, context: int | None, closed: threading.Event
+    ) -> None:
         self._model = model
+        self._context = context
         self._closed = closed
         self._pass_bytes = int(budget * (1 - _CACHE_SHARE))
         on_cpu = model.device.type == "cpu"
@@ -56,7 +59,9 @@ class PackedEngine:
         return self._tree.capacity
 
     def run(self, tasks: Sequence[Task]) -> Iterator[Task]:
-        self._check_fit(max((task.length for task in tasks), default=0))
+        if not tasks:
+            return
+        self._check_fit(tasks)
         if self._unfinished:  # an interrupted run leaves slots that were never computed
             self._tree = PrefixTree(self.capacity)
         self._unfinished = True
@@ -71,15 +76,25 @@ class PackedEngine:
             finished = self._step(running)
             self._unfinished = bool(waiting or running)
             yield from finished
-        self._unfinished = False
 
-    def _check_fit(self, length: int) -> None:
-        if length > self.capacity:
-            needed = length * self._slot_bytes / _CACHE_SHARE / GB
-            raise InputError(
-                f"A conversation of {length} tokens does not fit in the model's cache, which holds "
-                f"{self.capacity}. Raise `memory_gb` to {needed * 1.1:.2g} or more."
-            )
+    def _check_fit(self, tasks: Sequence[Task]) -> None:
+        length = max(task.length for task in tasks)
+        if length <= self.capacity:
+            return
+        cure = f"Raise `memory_gb` to {self._budget_for(length)} or more."
+        if any(task.keep for task in tasks):
+            cure += " It will need more as it grows"
+            if self._context:
+                cure += f", and {self._budget_for(self._context)} is enough for any length"
+            cure += "."
+        raise InputError(
+            f"A conversation of {length} tokens does not fit in the model's cache, which holds "
+            f"{self.capacity}. {cure}"
+        )
+
+    def _budget_for(self, length: int) -> str:
+        spare = 1.1  # covers rounding to two digits
+        return f"{spare * length * self._slot_bytes / _CACHE_SHARE / GB:.2g}"
 
     def _admit(self, waiting: deque[_Sequence], running: deque[_Sequence]) -> None:
         queued = sum(len(sequence.pending) for sequence in running)

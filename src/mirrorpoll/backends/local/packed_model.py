@@ -106,9 +106,12 @@ class PackedModel:
         kinds = getattr(config, "layer_types", None) or ["sliding_attention"]
         if "sliding_attention" in kinds and not any(layer.window for layer in self._layers):
             limits.append(getattr(config, "sliding_window", None))  # only its mask applies it
+        if not hasattr(type(config), "sliding_window"):  # a stray setting, which its mask ignores
+            limits += [layer.window for layer in self._layers]
         rope = getattr(config, "rope_parameters", None) or {}
-        if rope.get("rope_type") == "longrope":  # rescales every position once one lies beyond
-            limits.append(rope.get("original_max_position_embeddings"))
+        for own in (rope, *(rope.get(kind) or {} for kind in kinds)):
+            if own.get("rope_type") == "longrope":  # rescales every position once one lies beyond
+                limits.append(own.get("original_max_position_embeddings"))
         return min(filter(None, limits), default=None)
 
     def allocate(self, slots: int) -> int:
@@ -213,7 +216,10 @@ class PackedModel:
             raise UnsupportedModelError("it has layers other than attention")
         if "logits_to_keep" not in signature(self._model.forward).parameters:
             raise UnsupportedModelError("it cannot give logits for chosen tokens")
+        if getattr(self._config, "attn_temperature_tuning", False):
+            raise UnsupportedModelError("its attention is scaled by a token's place in the batch")
         layers = []
+        called: set[nn.Module] = set()
 
         def note(query: Tensor, key: Tensor, value: Tensor, **options: Any) -> Tensor:
             window = options.pop("sliding_window", None)
@@ -226,8 +232,10 @@ class PackedModel:
 
         def note_mlp(module: nn.Module, inputs: Any, named: Any, output: Any) -> None:
             shapes = [getattr(part, "shape", ())[:-1] for part in (*inputs, output)]
-            if not named and shapes == [(1, 2), (1, 2)]:
+            # A model that loops over its layers needs every token from the earlier rounds.
+            if not named and shapes == [(1, 2), (1, 2)] and module not in called:
                 self._last_mlp = module
+            called.add(module)
 
         with self._packing(), ExitStack() as hooks:
             for name, module in self._model.named_modules():

@@ -9,13 +9,16 @@ from torch import Tensor, nn
 def prepare_projections(model: Any, dtype: torch.dtype) -> None:
     if dtype == torch.float32:
         return
-    # Logits in bfloat16 would move a share in steps of about 0.03.
-    model.set_output_embeddings(Projection(model.get_output_embeddings(), torch.float32, rows=64))
-    if dtype == torch.bfloat16 and _uses_onednn(model.device, dtype):
-        for parent in list(model.modules()):
-            for name, layer in list(parent.named_children()):
-                if type(layer) is nn.Linear and layer.weight.dtype == dtype:
-                    setattr(parent, name, Projection(layer, dtype, rows=512))
+    head = model.get_output_embeddings()
+    rearranges = dtype == torch.bfloat16 and _uses_onednn(model.device, dtype)
+    for parent in list(model.modules()):
+        for name, layer in list(parent.named_children()):
+            if type(layer) is not nn.Linear:  # a subclass may do more than multiply
+                continue
+            if layer is head:  # logits in bfloat16 would move a share in steps of about 0.03
+                setattr(parent, name, Projection(layer, torch.float32, rows=64))
+            elif rearranges and layer.weight.dtype == dtype:
+                setattr(parent, name, Projection(layer, dtype, rows=512))
 
 
 class Projection(nn.Module):
