@@ -1,6 +1,7 @@
 """The page in headless Chromium, opened from a file with the network off."""
 
 import shutil
+from dataclasses import replace
 from io import BytesIO
 
 import numpy as np
@@ -9,7 +10,7 @@ from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 from mirrorpoll.report.page.building import report_html
-from mirrorpoll.survey import Question, Questionnaire
+from mirrorpoll.survey import NO_ANSWER, Question, Questionnaire
 from tests.report import cases
 
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
@@ -123,6 +124,19 @@ def test_a_card_shows_the_numbers_of_its_simulator_group_and_question(opened):
     assert bar["width"] / track["width"] == pytest.approx(expected[0, 0], abs=0.003)
     low = result.humans.share_low[2, 4, 0]
     assert (error["x"] - track["x"]) / track["width"] == pytest.approx(low, abs=0.003)
+
+
+def test_a_card_rounds_no_share_to_none_or_all(opened):
+    people, model = cases.sample(4000, 1), cases.sample(400, 2)
+    said, replied = people.answers.copy(), model.answers.copy()
+    said[:, 0] = [1, NO_ANSWER, *[0] * 3998]
+    replied[:, 0] = [0, *[NO_ANSWER] * 399]
+    page = opened(cases.compared(replace(people, answers=said), replace(model, answers=replied)))
+    page.fill("#search", "parks")
+    shown = page.locator(".values span").all_inner_texts()
+    assert shown == [">99.9%", "100.0%", "<0.1%", "0.0%", "0.0%", "0.0%"]
+    expect(page.locator(".question")).to_contain_text("3,999 answers, <1% non-response")
+    expect(page.locator(".question")).to_contain_text("1 answer, >99% non-response")
 
 
 def test_the_map_colours_names_and_opens_a_cell(opened):

@@ -193,6 +193,7 @@ def test_wide_characters_count_as_two_columns():
 
 def test_rounding_never_turns_some_into_none_or_all():
     assert [percent(share) for share in (0, 0.004, 0.996, 1)] == ["0%", "<1%", ">99%", "100%"]
+    assert [percent(share) for share in (1 / 200, 199 / 200)] == ["<1%", ">99%"]
     assert [part_of(part, 2) for part in range(3)] == [
         "none of 2 questions",
         "1 of 2 questions",

@@ -249,3 +249,12 @@ def test_none_for_a_replys_text_is_an_empty_reply():
     replies = iter([Reply(text=None), "1"])
     responses = simulate(survey(1), Scripted(lambda request: next(replies)), respondents=1)
     assert responses.answers.min() >= 0
+
+
+def test_a_warning_rounds_no_share_to_none_or_all():
+    replies = iter(["1"])
+    mute = Scripted(lambda request: next(replies, "Bananas"))
+    lost = simulate(survey(1), mute, respondents=400, attempts=1)
+    assert said(lost.warnings, ">99% of the replies hold no answer")
+    faint = Scripted(lambda r: Reply(probabilities=(0.001,) * 3, label_probability=0.003), **EXACT)
+    assert said(simulate(survey(1), faint, respondents=1).warnings, "little probability, <1%")

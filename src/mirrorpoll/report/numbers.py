@@ -17,7 +17,7 @@ def percent(share: float) -> str:
     """A whole percentage that never rounds "some" to none or "most" to all."""
     if not known(share):
         return ""
-    if 0 < share < 0.005:
+    if 0 < share <= 0.005:
         return "<1%"
     return ">99%" if 0.995 <= share < 1 else f"{share:z.0%}"
 

@@ -1,7 +1,8 @@
 """The numbers that the page's script draws on demand, packed small.
 
 A payload is JSON, deflated, in base64, so no label in it can end its `<script>` element. Arrays
-are flat, group by group. Fractions are whole thousandths, and -1 is undefined.
+are flat, group by group. Fractions are whole thousandths, and -1 is undefined. A share that
+would round to none or all, and is neither, stays a quarter of a thousandth away.
 """
 
 import base64
@@ -15,9 +16,11 @@ from numpy.typing import NDArray
 
 from mirrorpoll.evaluation.result import Evaluation, SampleFacts
 from mirrorpoll.report import colours
-from mirrorpoll.report.numbers import as_sentence, known
+from mirrorpoll.report.numbers import as_sentence, known, percent
 from mirrorpoll.report.text import one_line
 from mirrorpoll.report.views import STATE_LABELS, STATES, Simulator, folded, group_label
+
+_DIGITS = 9  # beyond these, a sum of weights strays from none or all by rounding alone
 
 
 def payloads(simulators: Sequence[Simulator], room: int) -> dict[str, str]:
@@ -99,24 +102,38 @@ def _simulator(simulator: Simulator, groups: int) -> dict[str, object]:
     return content
 
 
-def _side(result: Evaluation, facts: SampleFacts, groups: int) -> dict[str, list[int]]:
+def _side(result: Evaluation, facts: SampleFacts, groups: int) -> dict[str, object]:
     counts = facts.counts
     sizes = np.array([len(question.choices) for question in result.questionnaire])
     offered = np.arange(counts.shares.shape[-1]) < sizes[:, None]
     share, low, high = (
-        np.rint(1000 * array[:groups, offered])
+        _thousandths(array[:groups, offered])
         for array in (counts.shares, facts.share_low, facts.share_high)
     )
     unanswered = np.zeros_like(counts.n) if counts.nonresponse is None else counts.nonresponse
     return {
-        "share": _whole(share),
+        "share": _short(share),
         # Distances from the share repeat far more than the bounds do, so they deflate better.
-        "below": _whole(share - low),
-        "above": _whole(high - share),
+        "below": _short(share - low),
+        "above": _short(high - share),
         "n": _whole(counts.n[:groups]),
         "effective": _whole(counts.n_eff[:groups]),
-        "unanswered": _whole(100 * unanswered[:groups]),
+        "unanswered": [
+            percent(part) if part > 0 else ""
+            for part in unanswered[:groups].round(_DIGITS).ravel().tolist()
+        ],
     }
+
+
+def _thousandths(shares: NDArray[np.float64]) -> NDArray[np.float64]:
+    rounded = np.rint(1000 * shares)
+    some = ~np.isin(shares.round(_DIGITS), (0, 1))
+    return np.where(some, rounded.clip(0.25, 999.75), rounded)
+
+
+def _short(values: NDArray[np.float64]) -> list[float]:
+    defined = np.where(np.isfinite(values), values, -1.0).ravel().tolist()
+    return [int(value) if value.is_integer() else value for value in defined]
 
 
 def _whole(values: NDArray[np.float64]) -> list[int]:

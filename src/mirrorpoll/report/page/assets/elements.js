@@ -16,7 +16,10 @@ const svg = (tag, attributes = {}, ...children) =>
 const swatch = (name) => html("i", { class: `swatch ${name}` });
 const count = (number) => number.toLocaleString("en-US");
 const decimal = (thousandths) => (thousandths / 1000).toFixed(3);
-const percent = (thousandths) => `${(thousandths / 10).toFixed(1)}%`;
+const percent = (thousandths) => {
+  if (thousandths > 0 && thousandths < 1) return "<0.1%";
+  return thousandths > 999 && thousandths < 1000 ? ">99.9%" : `${(thousandths / 10).toFixed(1)}%`;
+};
 const shortened = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
 
 // Shows `describe(event)` beside the pointer while it is over `node`.

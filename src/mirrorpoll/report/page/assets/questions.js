@@ -35,7 +35,7 @@ function sizeWords(side, cell, name) {
   const parts = [
     n >= 0 && `${count(n)} ${n === 1 ? "answer" : "answers"}`,
     n >= 0 && effective >= 0 && effective !== n && `effective size ${count(effective)}`,
-    unanswered > 0 && `${unanswered}% non-response`,
+    unanswered && `${unanswered} non-response`,
   ].filter(Boolean);
   return parts.length ? `${name}: ${parts.join(", ")}` : "";
 }
