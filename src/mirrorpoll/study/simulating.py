@@ -220,6 +220,6 @@ def _why_incomplete(
 
 def _no_answers(derived: Derived) -> str:
     run = derived.responses.run
-    summary = (run and status_summary(run)) or "nothing was asked"
+    summary = (run and status_summary(run)) or "no question got a reply"
     example = f" One reply was {run.examples[0].text[:120]!r}." if run and run.examples else ""
     return f"{derived.stored.name} has no usable answers ({summary}) and no scores.{example}"
