@@ -7,12 +7,13 @@ that it sent, with the same number format and threads, and are timed on a sample
 extrapolated. llama-server runs the GGUF file as it is, which may be quantised. Loading is left out.
 
 The baseline calls `generate` for one answer at a time, and keeps the cache within a conversation.
-For a direct answer it writes two tokens: the label, and the one that shows it to be 1 and not 10.
+For a direct answer it writes two tokens, the shortest whole reply: a label and the end of the turn.
 A further row shows it writing one token, which is also all that the other peers write.
 """
 
 import argparse
 import os
+import random
 import shutil
 import sys
 import tempfile
@@ -59,9 +60,9 @@ class Workload:
 _MEMORY = {"memory": "conversation"}
 _REASONING = {"prompt": "reasoning", "max_tokens": 64, "attempts": 1}
 WORKLOADS = {
-    "A": Workload("distinct personas, direct", 5, 200, 18, 36, 32, 4, 4),
-    "B": Workload("subgroups, 100 samples each, direct", 100, 20, 18, 36, 32, 4, 4, samples=100),
-    "C": Workload("conversations, direct", 2.5, 64, 20, 2, 8, 2, 2, settings=_MEMORY),
+    "A": Workload("distinct personas, direct", 5, 200, 18, 90, 32, 4, 4),
+    "B": Workload("subgroups, 100 samples each, direct", 100, 20, 18, 90, 32, 4, 4, samples=100),
+    "C": Workload("conversations, direct", 2.5, 64, 20, 8, 8, 2, 2, settings=_MEMORY),
     "D": Workload("reasoning, 64 tokens", 8, 64, 3, 4, 64, 8, 8, 1, 64, _REASONING),
 }
 
@@ -127,7 +128,8 @@ def peer_rates(workload, personas, generate, options):
     conversations = personas if workload.remembers else [[one] for own in personas for one in own]
 
     def spread(count):
-        return conversations[:: max(1, len(conversations) // count)][:count]
+        # At random, since a stride can fall on the same few questions of every persona
+        return random.Random(0).sample(conversations, min(count, len(conversations)))
 
     if "baseline" in options.peers:
         sample = spread(workload.baseline_sample)
