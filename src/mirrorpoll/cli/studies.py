@@ -8,7 +8,7 @@ from mirrorpoll.cli import terminal
 from mirrorpoll.cli.progress import progress_display
 from mirrorpoll.simulation.estimating import Estimate
 from mirrorpoll.study.running import ReadyStudy
-from mirrorpoll.survey import RunError
+from mirrorpoll.survey import RunError, percentage
 
 
 def run(study: Path, out: Path, *, cluster: str | None = None, report: bool = True) -> None:
@@ -39,7 +39,7 @@ def preview(study: Path, out: Path) -> None:
     if outlook is not None and not math.isnan(outlook):
         terminal.show(
             f"With {plan.sample_size:,} answers a question, even a perfect simulator would be "
-            f"found equivalent\non {outlook:.0%} of the questions, at the margin of "
+            f"found equivalent\non {percentage(outlook)} of the questions, at the margin of "
             f"{ready.study.margin:g}."
         )
     terminal.show_caveats(plan.notes, [*ready.warnings, *plan.warnings])

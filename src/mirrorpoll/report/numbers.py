@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterable
 
+from mirrorpoll.survey import percentage
+
 
 def known(value: float | None) -> bool:
     return value is not None and not math.isnan(value)
@@ -14,12 +16,7 @@ def decimal(value: float, digits: int = 3) -> str:
 
 
 def percent(share: float) -> str:
-    """A whole percentage that never rounds "some" to none or "most" to all."""
-    if not known(share):
-        return ""
-    if 0 < share <= 0.005:
-        return "<1%"
-    return ">99%" if 0.995 <= share < 1 else f"{share:z.0%}"
+    return percentage(share) if known(share) else ""
 
 
 def whole(number: float) -> str:

@@ -5,7 +5,7 @@ import numpy as np
 from mirrorpoll.simulation.answer_sheet import AnswerSheet
 from mirrorpoll.simulation.interview import FAILURES_BEFORE_MOVING_ON
 from mirrorpoll.simulation.store import Ledger
-from mirrorpoll.survey import NOT_ASKED, STATUSES, Responses, RunRecord, Status, listing
+from mirrorpoll.survey import NOT_ASKED, STATUSES, Responses, RunRecord, Status, listing, percentage
 
 _LOST_SHARE = 0.05  # of replies without an answer, from which the rest may be a biased sample
 _RETRIED_SHARE = 0.1
@@ -58,14 +58,9 @@ def warnings(responses: Responses, sheet: AnswerSheet, ledger: Ledger, owed: int
     if weighed and sheet.unlisted / weighed > 0.01:
         said.append(
             "Labels missing from the server's list of likely tokens count as 0, though they may "
-            f"hold {_percent(sheet.unlisted / weighed)} of the probability on average."
+            f"hold {percentage(sheet.unlisted / weighed)} of the probability on average."
         )
     return said
-
-
-def _percent(share: float) -> str:
-    """As in the report, "some" is never rounded to none, nor "most" to all."""
-    return "<1%" if 0 < share <= 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 
 def _retries(sheet: AnswerSheet) -> str:
@@ -87,7 +82,7 @@ def _lost_replies(run: RunRecord) -> list[str]:
         return []
     cut_off = (run.statuses == STATUSES.index(Status.TRUNCATED)).mean() >= _LOST_SHARE
     return [
-        f"{_percent(share)} of the replies hold no answer ({status_summary(run)}) and are left "
+        f"{percentage(share)} of the replies hold no answer ({status_summary(run)}) and are left "
         f"out, so the rest may be unrepresentative.{' Raise `max_tokens`.' if cut_off else ''}"
     ]
 
@@ -119,7 +114,7 @@ def _little_probability(responses: Responses, run: RunRecord) -> list[str]:
         return []
     names = listing((responses.questionnaire.ids[place] for place in low), 5)
     return [
-        f"The labels hold little probability, {_percent(means[low].mean())} on average, on "
+        f"The labels hold little probability, {percentage(means[low].mean())} on average, on "
         f"{len(low)} questions ({names}): the model would rather have said something else. "
         "Try other `labels`, another `cue` template or a stronger model."
     ]

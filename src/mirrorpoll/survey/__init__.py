@@ -9,6 +9,7 @@ from mirrorpoll.survey.errors import (
     MirrorpollWarning,
     RunError,
     listing,
+    percentage,
     suggestion,
 )
 from mirrorpoll.survey.questionnaire import Option, Question, Questionnaire, Trait, Translation
@@ -42,5 +43,6 @@ __all__ = [
     "as_number",
     "listing",
     "match_key",
+    "percentage",
     "suggestion",
 ]

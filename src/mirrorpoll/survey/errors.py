@@ -1,4 +1,4 @@
-"""The errors that mirrorpoll raises on purpose."""
+"""The errors that mirrorpoll raises on purpose, and the wording that messages share."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -25,6 +25,13 @@ def listing(names: Iterable[object], most: int = 8) -> str:
     texts = [str(name) for name in names]
     shown = ", ".join(texts[:most])
     return shown if len(texts) <= most else f"{shown} and {len(texts) - most} more"
+
+
+def percentage(share: float) -> str:
+    """A whole percentage that never rounds "some" to none or "most" to all."""
+    if 0 < share <= 0.005:
+        return "<1%"
+    return ">99%" if 0.995 <= share < 1 else f"{share:z.0%}"
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

@@ -28,6 +28,7 @@ from mirrorpoll.survey import (
     as_code,
     listing,
     match_key,
+    percentage,
     suggestion,
 )
 from mirrorpoll.survey.groups import find_attribute
@@ -167,7 +168,7 @@ def _warn_of_blanks(side: Side, questionnaire: Questionnaire, decoded: Decoded) 
             side.remarks.warn(
                 "many simulated answers are blank and count as not asked: {}. If the model was "
                 "asked, write a code there and declare it with --missing.",
-                f"{question.id} ({share:.0%})",
+                f"{question.id} ({percentage(share)})",
             )
 
 
