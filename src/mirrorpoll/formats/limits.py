@@ -1,14 +1,26 @@
-"""Limits on tables of answers, each well above real use."""
+"""How large an input may be. Each limit lies well above real use."""
 
 from mirrorpoll.survey import InputError
 
+# Tables
 MAX_FILE_BYTES = 2 * 1024**3  # on disk, and again after unpacking
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 32_767  # Stata/SE's own limit
 MAX_CELLS = 500_000_000  # rows times loaded columns, or respondents times questions
 MAX_SHEET_CELLS = 100_000_000  # a worksheet is loaded whole
 MAX_CELL_CHARACTERS = 10_000_000
+
+# Questionnaires
+MAX_QUESTIONS = 10_000
 MAX_OPTIONS = 1_000
+
+# YAML and JSON documents
+MAX_YAML_BYTES = 10_000_000
+MAX_JSON_BYTES = 50_000_000
+MAX_DEPTH = 40
+MAX_ALIASES = 10_000
+MAX_VALUES = 1_000_000  # with every alias expanded
+MAX_ENTRIES = MAX_QUESTIONS  # of one YAML list or mapping
 
 
 def check_size(source: str, rows: int, columns: int) -> None:

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from mirrorpoll.backends import Backend
+from mirrorpoll.formats.documents.validation import validated
 from mirrorpoll.formats.questionnaires import read_questionnaire
-from mirrorpoll.formats.questionnaires.yaml_files import validated
 from mirrorpoll.report.csv_files import write_csv
 from mirrorpoll.simulation import Progress, exports, store
 from mirrorpoll.simulation.deriving import Derived, derive

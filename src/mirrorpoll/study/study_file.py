@@ -11,7 +11,8 @@ import pandas as pd
 
 from mirrorpoll.backends import Backend
 from mirrorpoll.evaluation.settings import Settings
-from mirrorpoll.formats.questionnaires.yaml_files import load_yaml, validated
+from mirrorpoll.formats.documents.loading import load_yaml
+from mirrorpoll.formats.documents.validation import validated
 from mirrorpoll.simulation.conditions import Condition
 from mirrorpoll.simulation.personas import PersonaSpec
 from mirrorpoll.study.grid import expand_grid

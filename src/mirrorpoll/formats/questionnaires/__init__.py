@@ -1,7 +1,7 @@
 """Questionnaires in the files that researchers have, and in mirrorpoll's own YAML."""
 
 from mirrorpoll.formats.questionnaires.dicts import questionnaire_from_dict, questionnaire_to_dict
-from mirrorpoll.formats.questionnaires.reading import read_questionnaire
+from mirrorpoll.formats.questionnaires.opening import read_questionnaire
 from mirrorpoll.formats.questionnaires.writing import write_questionnaire
 
 __all__ = [

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from mirrorpoll.formats.questionnaires.limits import MAX_OPTIONS
+from mirrorpoll.formats.limits import MAX_OPTIONS
 from mirrorpoll.survey import InputError, as_code, as_number
 
 _NUMBER = r"[-−+]?[0-9]+(?:\.[0-9]+)?"

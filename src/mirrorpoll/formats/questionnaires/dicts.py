@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
+from mirrorpoll.formats.documents.validation import place, validated
 from mirrorpoll.formats.questionnaires.schema import (
     Choices,
     QuestionEntry,
@@ -11,7 +12,6 @@ from mirrorpoll.formats.questionnaires.schema import (
     TraitEntry,
     TranslationEntry,
 )
-from mirrorpoll.formats.questionnaires.yaml_files import place, validated
 from mirrorpoll.survey import (
     InputError,
     Option,

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from mirrorpoll.formats.questionnaires.dicts import located
-from mirrorpoll.formats.questionnaires.rows import Row, rows_of
+from mirrorpoll.formats.questionnaires.sheet_rows import Row, rows_of
 from mirrorpoll.formats.tables import open_table
 from mirrorpoll.survey import (
     InputError,

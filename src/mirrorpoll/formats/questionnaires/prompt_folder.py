@@ -4,7 +4,8 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from mirrorpoll.formats.questionnaires.limits import MAX_OPTIONS, MAX_YAML_BYTES, read_limited
+from mirrorpoll.formats.limits import MAX_OPTIONS, MAX_YAML_BYTES
+from mirrorpoll.formats.text import read_limited
 from mirrorpoll.survey import InputError, Option, Question, Questionnaire, Trait, listing
 
 RANGES_FILE = "validators.txt"

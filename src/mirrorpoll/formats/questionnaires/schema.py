@@ -12,8 +12,8 @@ from pydantic import (
     model_validator,
 )
 
-from mirrorpoll.formats.questionnaires.limits import MAX_OPTIONS, MAX_QUESTIONS
-from mirrorpoll.formats.questionnaires.yaml_parsing import NullWord
+from mirrorpoll.formats.documents.yaml_parsing import NullWord
+from mirrorpoll.formats.limits import MAX_OPTIONS, MAX_QUESTIONS
 from mirrorpoll.survey import as_code
 
 # A scale's name, labels alone, or (code, label) pairs

@@ -6,12 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from mirrorpoll.formats.documents.validation import validated
 from mirrorpoll.formats.questionnaires.cell_lists import choices_in, pairs_in, split_cell
 from mirrorpoll.formats.questionnaires.checking import checked
 from mirrorpoll.formats.questionnaires.dicts import located, question_from_entry
-from mirrorpoll.formats.questionnaires.rows import Row
 from mirrorpoll.formats.questionnaires.schema import QuestionEntry
-from mirrorpoll.formats.questionnaires.yaml_files import validated
+from mirrorpoll.formats.questionnaires.sheet_rows import Row
 from mirrorpoll.survey import InputError, Questionnaire, listing, match_key, suggestion
 
 # Each key of a question, and the headers that may stand for it, the likeliest first

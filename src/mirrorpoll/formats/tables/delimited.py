@@ -9,8 +9,8 @@ from pathlib import Path
 from clevercsv import Detector
 
 from mirrorpoll.formats import limits
-from mirrorpoll.formats.tables.plain_csv import plain_columns
-from mirrorpoll.formats.tables.rows import Sheet, open_sheet
+from mirrorpoll.formats.tables.arrow_csv import plain_columns
+from mirrorpoll.formats.tables.sheets import Sheet, open_sheet
 from mirrorpoll.formats.tables.table import TableFile
 from mirrorpoll.formats.text import read_text
 from mirrorpoll.survey import InputError

@@ -10,9 +10,9 @@ from pathlib import Path
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from mirrorpoll.formats import limits
-from mirrorpoll.formats.tables.binary import unreadable
+from mirrorpoll.formats.files import unreadable
 from mirrorpoll.formats.tables.frames import cell_text
-from mirrorpoll.formats.tables.rows import Sheet, open_sheet
+from mirrorpoll.formats.tables.sheets import Sheet, open_sheet
 from mirrorpoll.formats.tables.table import TableFile
 from mirrorpoll.survey import InputError, listing, suggestion
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from mirrorpoll.formats.files import checked_file, content_suffix, is_compressed
 from mirrorpoll.formats.tables.frames import open_frame
 from mirrorpoll.formats.tables.table import Table, TableFile
-from mirrorpoll.formats.text import checked_file, content_suffix, is_compressed
 from mirrorpoll.survey import InputError
 
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
@@ -50,7 +50,7 @@ def open_table(
 
         return open_workbook(path, sheet)
     if suffix in _LABELLED:
-        from mirrorpoll.formats.tables.labelled import open_labelled
+        from mirrorpoll.formats.tables.spss_stata import open_labelled
 
         return open_labelled(path, encoding)
     if suffix in _PARQUET:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from mirrorpoll.formats import limits
-from mirrorpoll.formats.tables.binary import unreadable
+from mirrorpoll.formats.files import unreadable
 from mirrorpoll.formats.tables.frames import text_frame
 from mirrorpoll.formats.tables.table import Table, TableFile, column_names
 

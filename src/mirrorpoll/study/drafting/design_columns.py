@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from statistics import median
 
-from mirrorpoll.formats.questionnaires.rows import header_key
+from mirrorpoll.formats.questionnaires.sheet_rows import header_key
 from mirrorpoll.formats.tables import Table
 from mirrorpoll.survey import as_number, listing
 

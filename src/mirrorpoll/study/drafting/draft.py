@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mirrorpoll.formats.questionnaires import read_questionnaire
 from mirrorpoll.formats.questionnaires.guessing import looks_ordered
-from mirrorpoll.formats.questionnaires.reading import LABELLED_SUFFIXES
+from mirrorpoll.formats.questionnaires.opening import LABELLED_SUFFIXES
 from mirrorpoll.formats.questionnaires.writing import questionnaire_yaml
 from mirrorpoll.formats.tables import read_table
 from mirrorpoll.study.drafting.sample import fit_to_sample, with_groups

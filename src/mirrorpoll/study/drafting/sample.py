@@ -9,7 +9,7 @@ from mirrorpoll.formats.answers.decoding import find_items, shape_of
 from mirrorpoll.formats.answers.guessing import guess_questionnaire
 from mirrorpoll.formats.answers.items import Item
 from mirrorpoll.formats.answers.side import Side, Source, open_side
-from mirrorpoll.formats.questionnaires.rows import header_key
+from mirrorpoll.formats.questionnaires.sheet_rows import header_key
 from mirrorpoll.formats.tables import Table
 from mirrorpoll.study.drafting.design_columns import DesignGuess, guess_design
 from mirrorpoll.study.drafting.fitting import (

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from mirrorpoll.formats.questionnaires.reading import questionnaire_in
+from mirrorpoll.formats.questionnaires.opening import questionnaire_in
 from mirrorpoll.survey import InputError, Question, Questionnaire, listing
 
 _EXPORT_SUFFIXES = (".csv", ".tsv", ".xlsx", ".sav", ".zip")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from mirrorpoll.formats.questionnaires.writing import comment, yaml_lines
+from mirrorpoll.formats.documents.yaml_writing import comment, yaml_lines
 from mirrorpoll.study.drafting.design_columns import DesignGuess
 from mirrorpoll.survey import Questionnaire, listing
 

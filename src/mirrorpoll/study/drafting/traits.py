@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from mirrorpoll.formats.answers.attributes import read_attribute
 from mirrorpoll.formats.answers.items import Item
 from mirrorpoll.formats.answers.spellings import says_no_answer, suspicious_codes
-from mirrorpoll.formats.questionnaires.rows import header_key
+from mirrorpoll.formats.questionnaires.sheet_rows import header_key
 from mirrorpoll.formats.tables import Table
 from mirrorpoll.survey import Question, Trait, as_code, as_number
 

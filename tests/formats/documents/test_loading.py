@@ -2,7 +2,8 @@ import pytest
 from pydantic import BaseModel, ConfigDict
 from ruamel.yaml import YAML
 
-from mirrorpoll.formats.questionnaires.yaml_files import load_yaml, validated
+from mirrorpoll.formats.documents.loading import load_yaml
+from mirrorpoll.formats.documents.validation import validated
 from mirrorpoll.survey import InputError
 
 

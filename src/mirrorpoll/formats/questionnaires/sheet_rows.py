@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from mirrorpoll.formats.questionnaires.limits import MAX_QUESTIONS
+from mirrorpoll.formats.limits import MAX_QUESTIONS
 from mirrorpoll.formats.tables import TableFile
 from mirrorpoll.survey import InputError
 

@@ -1,21 +1,14 @@
-"""YAML and JSON files as plain data, and that data checked against a pydantic model."""
+"""Check a file's data against a pydantic model, with messages that name the line and the key."""
 
-import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from mirrorpoll.formats.questionnaires.limits import (
-    MAX_DEPTH,
-    MAX_JSON_BYTES,
-    MAX_YAML_BYTES,
-    read_limited,
-)
-from mirrorpoll.formats.questionnaires.yaml_parsing import LinedDict, LinedList, parse_yaml
+from mirrorpoll.formats.documents.yaml_parsing import LinedDict, LinedList
 from mirrorpoll.survey import InputError, suggestion
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -31,57 +24,6 @@ _EXPECTED = {
     "float_parsing": "should be a number, with a point for decimals",
     "int_parsing": "should be a whole number",
 }
-
-
-def load_yaml(path: str | Path, encoding: str | None = None, *, as_text: bool = False) -> object:
-    """A YAML or JSON file's data. With `as_text`, numbers and the like stay as they are typed."""
-    path = Path(path)
-    if path.suffix.lower() == ".json":
-        return load_json(path, encoding, as_text=as_text)
-    return parse_yaml(read_limited(path, encoding, MAX_YAML_BYTES), str(path), as_text=as_text)
-
-
-def load_json(path: Path, encoding: str | None = None, *, as_text: bool = False) -> object:
-    """A JSON file's data. A key that occurs twice in one object is refused."""
-
-    def unique(pairs: list[tuple[str, object]]) -> dict[str, object]:
-        mapping: dict[str, object] = {}
-        for key, value in pairs:
-            if key in mapping:
-                raise InputError(f"{path}: the key {key!r} is given twice. Keep one of them.")
-            mapping[key] = value
-        return mapping
-
-    text = read_limited(path, encoding, MAX_JSON_BYTES)
-    if not text.strip():
-        raise InputError(f"{path} is empty. Save or export it again.")
-    number: Callable[[str], object] | None = str if as_text else None
-    too_deep = InputError(f"{path} is nested more than {MAX_DEPTH} levels deep. Flatten it.")
-    try:
-        data = json.loads(text, object_pairs_hook=unique, parse_int=number, parse_float=number)
-    except json.JSONDecodeError as error:
-        raise InputError(
-            f"{path}, line {error.lineno}, column {error.colno}: this is not valid JSON "
-            f"({error.msg}). Correct it there, or save the file again if it was cut off."
-        ) from None
-    except RecursionError:
-        raise too_deep from None
-    except InputError:
-        raise
-    except ValueError:
-        raise InputError(f"{path} holds a number too long to read. Shorten it.") from None
-    level = [data]
-    for _ in range(MAX_DEPTH + 1):
-        level = [child for parent in level for child in _children(parent)]
-    if level:
-        raise too_deep
-    return data
-
-
-def _children(node: object) -> list[object]:
-    if isinstance(node, dict):
-        return list(node.values())
-    return node if isinstance(node, list) else []
 
 
 def validated(model: type[Model], data: object, path: str | Path) -> Model:

@@ -16,7 +16,7 @@ from pyarrow import csv as arrow_csv
 
 from mirrorpoll.formats import limits
 from mirrorpoll.formats.tables.headers import Layout, is_total
-from mirrorpoll.formats.tables.rows import Column
+from mirrorpoll.formats.tables.sheets import Column
 
 _BLOCK_BYTES = 2**22
 # A last row of these shows that no open quote has swallowed the end. No cell holds a NUL.

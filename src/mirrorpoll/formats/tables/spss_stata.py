@@ -9,7 +9,7 @@ import pandas as pd
 import pyreadstat
 
 from mirrorpoll.formats import limits
-from mirrorpoll.formats.tables.binary import unreadable
+from mirrorpoll.formats.files import unreadable
 from mirrorpoll.formats.tables.frames import cell_text, text_frame
 from mirrorpoll.formats.tables.table import Table, TableFile, column_names
 from mirrorpoll.survey import as_code, as_number

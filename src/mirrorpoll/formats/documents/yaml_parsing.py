@@ -12,7 +12,7 @@ from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.reader import ReaderError
 
-from mirrorpoll.formats.questionnaires.limits import MAX_ALIASES, MAX_DEPTH, MAX_ENTRIES, MAX_VALUES
+from mirrorpoll.formats.limits import MAX_ALIASES, MAX_DEPTH, MAX_ENTRIES, MAX_VALUES
 from mirrorpoll.survey import InputError, as_number
 
 _NULL = re.compile(r"~|null|Null|NULL")

@@ -5,6 +5,7 @@ from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
+from mirrorpoll.formats.documents.validation import validated
 from mirrorpoll.formats.questionnaires.qualtrics.elements import (
     Blocks,
     Step,
@@ -18,7 +19,6 @@ from mirrorpoll.formats.questionnaires.qualtrics.flow import (
     fielded,
 )
 from mirrorpoll.formats.questionnaires.qualtrics.questions import items_of, why_left_out
-from mirrorpoll.formats.questionnaires.yaml_files import validated
 from mirrorpoll.survey import InputError, Question, Questionnaire, listing, match_key
 
 _MEDIA = re.compile(r"<(img|video|audio|iframe)\b", re.IGNORECASE)

@@ -1,0 +1,1 @@
+"""YAML and JSON documents, such as questionnaires and studies: load, validate and write them."""
