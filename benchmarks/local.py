@@ -29,7 +29,7 @@ from local_peers import Generate, ask_server, generate_apart, rate, served
 from transformers.utils import logging
 
 import mirrorpoll as mp
-from mirrorpoll.backends import Message, ModelSpec, Request, open_backend
+from mirrorpoll.backends import Message, Request, model_spec, open_backend
 from mirrorpoll.backends.local.devices import choose_dtype, limit_kernel_caches
 from mirrorpoll.study.example import write_example
 
@@ -199,7 +199,7 @@ def main():
 
     logging.disable_progress_bar()
     warnings.simplefilter("ignore", mp.MirrorpollWarning)  # about the answers, not their speed
-    spec = ModelSpec(f"hf:{MODEL}", device="cpu", dtype=options.dtype)
+    spec = model_spec(f"hf:{MODEL}", device="cpu", dtype=options.dtype)
     dtype = choose_dtype(options.dtype, torch.device("cpu"))
     with generate_apart(MODEL, dtype) as rate_of:
         limit_kernel_caches()  # as the backend does, but ahead of the first product

@@ -17,7 +17,7 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache
 from transformers.utils import logging
 
-from mirrorpoll.backends import Message, ModelSpec, Request, open_backend
+from mirrorpoll.backends import Message, Request, model_spec, open_backend
 
 sys.path.append(str(Path(__file__).parents[1] / "tests" / "backends" / "hosted"))
 from llama_server import llama_server
@@ -116,7 +116,7 @@ def served(gguf, slots, threads):
     arguments = ("-np", slots, "-c", slots * SLOT_TOKENS, "-t", threads)
     with llama_server(*arguments, model=gguf) as url:
         body = {"ignore_eos": True}
-        spec = ModelSpec("openai:local", base_url=url, concurrency=slots, extra_body=body)
+        spec = model_spec("openai:local", base_url=url, concurrency=slots, extra_body=body)
         with closing(open_backend(spec)) as backend:
             ask_server(backend, [[Request((Message("user", "Hello"),), cue="Answer: ")]], 1)
             yield backend

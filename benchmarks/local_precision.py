@@ -18,7 +18,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 from transformers.utils import logging
 
 import mirrorpoll as mp
-from mirrorpoll.backends import ModelSpec, open_backend
+from mirrorpoll.backends import model_spec, open_backend
 
 ASKED_ALONE = 18
 
@@ -57,7 +57,7 @@ def main():
     parser.add_argument("--personas", type=int, default=10)
     options = parser.parse_args()
     logging.disable_progress_bar()
-    spec = ModelSpec(f"hf:{options.model}")
+    spec = model_spec(f"hf:{options.model}")
     requests = example_requests(open_backend(spec), options.personas)
     exact = unbatched_shares(options.model, requests)
     print(f"{options.model}, {len(requests)} prompts")

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mirrorpoll.backends import ModelSpec, open_backend
+from mirrorpoll.backends import model_spec, open_backend
 from mirrorpoll.study.planning import plan_study
 from mirrorpoll.study.simulating import simulate_study
 from mirrorpoll.study.study_file import load_study
@@ -26,7 +26,7 @@ HUMANS = people(SURVEY)
 
 @pytest.fixture(scope="module")
 def model(small_model):
-    return open_backend(ModelSpec(small_model))
+    return open_backend(model_spec(small_model))
 
 
 def test_sampled_answers_converge_on_the_kept_probabilities(model):

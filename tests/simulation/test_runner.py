@@ -87,7 +87,7 @@ def test_a_personas_questions_stay_in_one_batch():
 
 
 @pytest.mark.parametrize(
-    ("details", "live"),
+    ("info", "live"),
     [
         ({}, 64),
         ({"cache_tokens": 1, "context_tokens": 9}, 1),
@@ -95,16 +95,16 @@ def test_a_personas_questions_stay_in_one_batch():
         ({"cache_tokens": 36, "context_tokens": 9, "workers": 8}, 32),
     ],
 )
-def test_only_as_many_conversations_are_open_as_stay_cached(details, live):
-    backend = Scripted(batch_size=512, details=details)
+def test_only_as_many_conversations_are_open_as_stay_cached(info, live):
+    backend = Scripted(batch_size=512, **info)
     simulate(survey(), backend, respondents=128, memory="conversation")
     assert [len(batch) for batch in backend.batches] == [live] * (3 * 128 // live)
     assert [topic(batch[0]) for batch in backend.batches] == [0, 1, 2] * (128 // live)
 
 
 def test_calls_in_flight_share_the_workers_caches():
-    details = {"cache_tokens": 36, "context_tokens": 9, "workers": 3}
-    backend = Scripted(batch_size=512, concurrency=2, details=details)
+    info = {"cache_tokens": 36, "context_tokens": 9, "workers": 3}
+    backend = Scripted(batch_size=512, concurrency=2, **info)
     simulate(survey(), backend, respondents=24, memory="conversation")
     assert max(len(batch) for batch in backend.batches) == 6
 

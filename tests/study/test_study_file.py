@@ -80,13 +80,15 @@ def test_models_inherit_settings_but_never_another_servers_key(load):
         model="[openai:a, {name: 'openai:b', base_url: 'http://127.0.0.1:2/v1'}, "
         "{name: mine, model: 'hf:org/c', temperature: 0.2}]",
     )
-    assert [
-        (c.name, c.model.source.base_url, c.model.source.api_key_env, c.temperature, c.model.prices)
-        for c in study.conditions
-    ] == [
-        ("model=a", "http://127.0.0.1:1/v1", "FIRST_KEY", 0.7, (1, 2)),
-        ("model=b", "http://127.0.0.1:2/v1", None, 0.7, (1, 2)),
-        ("model=mine", None, None, 0.2, None),
+    assert [(c.name, c.temperature, c.model.prices) for c in study.conditions] == [
+        ("model=a", 0.7, (1, 2)),
+        ("model=b", 0.7, (1, 2)),
+        ("model=mine", 0.2, None),
+    ]
+    hosted = [c.model.source.settings for c in study.conditions[:2]]
+    assert [(settings.base_url, settings.api_key_env) for settings in hosted] == [
+        ("http://127.0.0.1:1/v1", "FIRST_KEY"),
+        ("http://127.0.0.1:2/v1", None),
     ]
 
 

@@ -1,7 +1,7 @@
-"""One module per way to reach a model. Knows chats, not surveys."""
+"""The ways to reach a model. They know chats, not surveys. `registry` lists them."""
 
-from mirrorpoll.backends.opening import check_spec, open_backend
 from mirrorpoll.backends.protocol import Backend, BackendInfo, Message, Reply, Request, Stop
+from mirrorpoll.backends.registry import model_spec, open_backend
 from mirrorpoll.backends.spec import ModelSpec
 
 __all__ = [
@@ -12,6 +12,6 @@ __all__ = [
     "Reply",
     "Request",
     "Stop",
-    "check_spec",
+    "model_spec",
     "open_backend",
 ]

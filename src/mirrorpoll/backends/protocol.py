@@ -80,6 +80,9 @@ class BackendInfo:
     concurrency: int = 1  # the most calls of `respond` at once, each on a thread of its own
     details: Mapping[str, Any] = field(default_factory=dict)  # recorded with the run
     notes: tuple[str, ...] = ()  # for the user
+    context_tokens: int | None = None  # the longest conversation, if known
+    cache_tokens: int = 0  # how many tokens each worker keeps between turns, if known
+    workers: int = 1  # copies of the model, each with its own cache
 
 
 @runtime_checkable
@@ -95,3 +98,16 @@ class Backend(Protocol):
         Raise `InputError` or `RunError` when no later call can succeed either.
         """
         ...
+
+
+class ClosableBackend(Backend, Protocol):
+    """A backend that mirrorpoll opens itself, and so must close."""
+
+    def close(self) -> None: ...
+
+
+@runtime_checkable
+class RateLimited(Protocol):
+    """A backend whose rate limit holds for all the workers of a cluster together."""
+
+    def share_rate_limit(self, processes: int) -> None: ...

@@ -1,51 +1,61 @@
-"""Which model to open, and how."""
+"""A model that is not open yet: its name, its settings, and what its backend can do."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar, Generic, Self, TypeVar
 
-from mirrorpoll.backends.secrets import holds_secret
-from mirrorpoll.survey import InputError
+from pydantic import JsonValue
 
-SCHEMES = ("hf", "openai")
+from mirrorpoll.backends.protocol import ClosableBackend, Message
+from mirrorpoll.backends.settings import Keys
+
+Settings = TypeVar("Settings", bound=Keys)
+TokenCounter = Callable[[Sequence[Message]], int]
 
 
 @dataclass(frozen=True)
-class ModelSpec:
-    """Enough to open a model in any process. It names a key's variable, never the key."""
+class ModelSpec(ABC, Generic[Settings]):
+    """Enough to open a model in any process. Each way to reach a model is one subclass.
 
-    model: str  # hf:NAME, hf:FOLDER or openai:NAME
+    A subclass imports its libraries inside its methods, since they are slow to load or optional.
+    """
 
-    base_url: str | None = None
-    api_key_env: str | None = None
-    concurrency: int | None = None
-    requests_per_minute: float | None = None
-    extra_body: Mapping[str, Any] = field(default_factory=dict)
+    scheme: ClassVar[str]  # the part of `model` before the colon
+    usage: ClassVar[str]  # how to name such a model, for an error message
+    settings_type: ClassVar[type[Keys]]  # its fields become keys of the study
+    billed: ClassVar[bool] = False  # calls may cost money, so `max_cost` needs its prices
+    holds_weights: ClassVar[bool] = False  # so two such models may not fit in memory together
+    exact_probabilities: ClassVar[bool] = False  # as in `BackendInfo`
 
-    revision: str | None = None
-    device: str | None = None  # None chooses CUDA, then MPS, then the CPU
-    dtype: str | None = None  # None chooses by what the device does well
-    memory_gb: float | None = None  # for caches and activations, beyond the weights
-
-    def __post_init__(self) -> None:
-        if self.scheme not in SCHEMES or not self.name:
-            raise InputError(
-                f"The model {self.model!r} must be hf:NAME or hf:FOLDER, which runs here, "
-                "or openai:NAME, which calls a server."
-            )
-        # Checked here, since a run stores its settings before it opens a model.
-        for name in ("base_url", "extra_body"):
-            if holds_secret(getattr(self, name)):
-                raise InputError(
-                    f"The `{name}` of {self.model} seems to hold a key or a password, which would "
-                    "be stored with the run. Remove it, and name the key's environment variable "
-                    "in `api_key_env`."
-                )
-
-    @property
-    def scheme(self) -> str:
-        return self.model.partition(":")[0]
+    model: str
+    settings: Settings
 
     @property
     def name(self) -> str:
         return self.model.partition(":")[2]
+
+    @abstractmethod
+    def open(self) -> ClosableBackend: ...
+
+    @abstractmethod
+    def identity(self) -> dict[str, JsonValue]:
+        """The settings that can change the model's answers. Empty values count as not set."""
+
+    @classmethod
+    def inherit(cls, own: Settings, shared: Settings) -> Settings:
+        """The settings that a study gives this model, and for the rest those it gives all."""
+        return shared.model_copy(update=own.model_dump(exclude_unset=True))
+
+    def relative_to(self, folder: Path) -> Self:
+        """The same model, with any path in it read as starting at `folder`."""
+        return self
+
+    def token_counter(self) -> TokenCounter | None:
+        """Counts a conversation's tokens, if that is possible without opening the model."""
+        return None
+
+    def revision_on_disk(self) -> str | None:
+        """The present revision of a model whose files can change while its name stays."""
+        return None

@@ -33,30 +33,23 @@ class Model:
 
     name: str  # as results show it
     written: str  # as the study spells it, so that moving the study's folder changes nothing
-    source: ModelSpec | Backend
+    source: ModelSpec[Any] | Backend
     prices: Prices | None = None
-    moved_from: str | None = None
 
     def identity(self) -> dict[str, Any]:
         """Whatever about the model can change its answers."""
         if not isinstance(spec := self.source, ModelSpec):
             revision = spec.info.revision
             return {"model": self.written} | ({"revision": revision} if revision else {})
-        given = {
-            "model": self.written,
-            "base_url": (self.moved_from or spec.base_url or "").rstrip("/"),
-            "extra_body": dict(spec.extra_body),
-            "revision": spec.revision,
-            "dtype": spec.dtype,
-        }
+        given = {"model": self.written, **spec.identity()}
         return {key: value for key, value in given.items() if value}
 
     def expected_info(self) -> BackendInfo:
         """What the backend will be able to do, as far as is known without opening it."""
         if not isinstance(self.source, ModelSpec):
             return self.source.info
-        local = self.source.scheme == "hf"
-        return BackendInfo(self.written, gives_probabilities=True, exact_probabilities=local)
+        exact = self.source.exact_probabilities
+        return BackendInfo(self.written, gives_probabilities=True, exact_probabilities=exact)
 
 
 @dataclass(frozen=True, eq=False)

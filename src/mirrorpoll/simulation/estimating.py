@@ -6,8 +6,8 @@ from functools import lru_cache
 from math import ceil
 
 from mirrorpoll.backends import Message
+from mirrorpoll.backends.spec import TokenCounter
 from mirrorpoll.simulation.interview import Script
-from mirrorpoll.simulation.models import TokenCounter
 from mirrorpoll.simulation.personas import Persona, Respondent
 from mirrorpoll.simulation.preparing import Prepared
 from mirrorpoll.simulation.store import Ledger

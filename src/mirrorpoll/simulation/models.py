@@ -1,18 +1,15 @@
 """Opening a study's models one at a time, and making sure that each is the one it was."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
-from mirrorpoll.backends import Backend, Message, ModelSpec, open_backend
+from mirrorpoll.backends import Backend, ModelSpec, open_backend
+from mirrorpoll.backends.spec import TokenCounter
 from mirrorpoll.simulation.conditions import Model
 from mirrorpoll.simulation.store import Ledger, StoredCondition
 from mirrorpoll.simulation.store.register import package_version
 from mirrorpoll.survey import InputError
-from mirrorpoll.survey.errors import missing_extra
-
-TokenCounter = Callable[[Sequence[Message]], int]
 
 
 @contextmanager
@@ -42,25 +39,14 @@ def check_openable(models: Iterable[Model]) -> None:
 
 def token_counter(model: Model) -> TokenCounter | None:
     """Counts a conversation's tokens, for a model whose tokenizer is at hand."""
-    if not isinstance(model.source, ModelSpec) or model.source.scheme != "hf":
-        return None
-    try:
-        from mirrorpoll.backends.local import load_chat_format
-    except ModuleNotFoundError as error:
-        raise missing_extra("local", error) from error
-    return load_chat_format(model.source).count
+    return model.source.token_counter() if isinstance(model.source, ModelSpec) else None
 
 
 def check_folder_unchanged(model: Model, stored: StoredCondition, where: str) -> None:
     """New weights under an old folder's name would otherwise get a finished run's results."""
     spec = model.source
-    is_folder = isinstance(spec, ModelSpec) and spec.scheme == "hf" and Path(spec.name).is_dir()
-    if isinstance(spec, ModelSpec) and is_folder and stored.backend:
-        try:
-            from mirrorpoll.backends.local.loading import revision_of
-        except ModuleNotFoundError:
-            return  # no call can be made here, so the stored answers are all there is
-        _refuse_other(stored, "revision", revision_of(spec), where)
+    if isinstance(spec, ModelSpec) and stored.backend and (revision := spec.revision_on_disk()):
+        _refuse_other(stored, "revision", revision, where)
 
 
 def record_backend(

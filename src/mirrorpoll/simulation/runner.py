@@ -236,11 +236,11 @@ class Runner:
 def _conversations_per_call(info: BackendInfo, tokens: int) -> int:
     """As many as the backend can keep cached from one turn to the next."""
     each_worker: float = _CONVERSATIONS_PER_CALL
-    if cache := info.details.get("cache_tokens"):
-        longest = min(tokens, info.details.get("context_tokens") or tokens)
+    if cache := info.cache_tokens:
+        longest = min(tokens, info.context_tokens or tokens)
         # The calls in flight share a worker's cache.
         each_worker = min(each_worker, int(cache // longest) / max(1, info.concurrency))
-    return max(1, int(each_worker * info.details.get("workers", 1)))
+    return max(1, int(each_worker * info.workers))
 
 
 def _digest(sharing_key: str, step: Step) -> bytes:

@@ -2,29 +2,18 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from itertools import product
 from pathlib import Path, PurePath
 from typing import Any
 
-from mirrorpoll.backends import Backend, ModelSpec, check_spec
+from mirrorpoll.backends import Backend, ModelSpec
+from mirrorpoll.backends.registry import spec_from_keys, spec_type, unused_key_notes
 from mirrorpoll.formats.text import read_text
 from mirrorpoll.simulation.conditions import GRID_KEYS, Condition, Model, Prices, for_language
 from mirrorpoll.simulation.instructions import TEMPLATE_NAMES
 from mirrorpoll.study.study_keys import ModelKeys, ModelSettings, SimulationKeys
 from mirrorpoll.survey import InputError, suggestion
 
-_SCHEME_KEYS = {
-    "openai": (
-        "base_url",
-        "moved_from",
-        "api_key_env",
-        "concurrency",
-        "requests_per_minute",
-        "extra_body",
-    ),
-    "hf": ("revision", "device", "dtype", "memory_gb"),
-}
 _TEMPLATE_SUFFIXES = (".j2", ".jinja", ".jinja2", ".txt")
 
 
@@ -67,22 +56,17 @@ def _models(
     keys: SimulationKeys, folder: Path, backend: Backend | None
 ) -> tuple[list[tuple[Model, ModelSettings]], list[str]]:
     written = [entry.model or entry.name or "" for entry in keys.model]
-    schemes = {"" if backend else ModelSpec(name).scheme for name in written}
-    notes = [
-        f"`{key}` has no effect, since it is for `{scheme}:` models."
-        for scheme, scheme_keys in _SCHEME_KEYS.items()
-        for key in scheme_keys
-        if scheme not in schemes and getattr(keys, key)
-    ]
+    used = [] if backend else [spec_type(name) for name in written]
+    notes = unused_key_notes(keys, used)
+    some_billed = any(kind.billed for kind in used)  # then the study's prices are for those alone
     short = [PurePath(name.split(":", 1)[-1]).name or name for name in written]
     models = []
     for entry, name, label in zip(keys.model, written, short, strict=True):
-        own = _inherited(keys, entry, free=name.startswith("hf:") and "openai" in schemes)
+        source = backend or spec_from_keys(name, entry, keys).relative_to(folder)
+        own = _inherited(keys, entry, free=some_billed and not _billed(source))
         label = (entry.model and entry.name) or (label if short.count(label) == 1 else name)
-        source = backend or _spec(name, entry, own, folder)
         prices = Prices(own.prices.input, own.prices.output) if own.prices else None
-        moved_from = own.moved_from if name.startswith("openai:") else None
-        models.append((Model(label, name, source, prices, moved_from), own))
+        models.append((Model(label, name, source, prices), own))
     names = [model.name for model, _ in models]
     if repeated := [name for name in names if names.count(name) > 1]:
         raise InputError(
@@ -95,8 +79,6 @@ def _models(
 def _inherited(study: SimulationKeys, entry: ModelKeys, *, free: bool) -> ModelSettings:
     """A model's own settings, and the study's where it has none."""
     own = set(entry.model_fields_set)
-    if "base_url" in own and entry.base_url != study.base_url:
-        own |= {"api_key_env", "moved_from"}  # a key for one server never goes to another
     if free:
         own.add("prices")
     return ModelSettings.model_construct(
@@ -104,29 +86,13 @@ def _inherited(study: SimulationKeys, entry: ModelKeys, *, free: bool) -> ModelS
     )
 
 
-def _spec(name: str, entry: ModelKeys, own: ModelSettings, folder: Path) -> ModelSpec:
-    spec = ModelSpec(name)
-    for scheme, keys in _SCHEME_KEYS.items():
-        if scheme != spec.scheme and (foreign := sorted(entry.model_fields_set & set(keys))):
-            raise InputError(f"`{foreign[0]}` is for `{scheme}:` models, not {name}. Remove it.")
-    if spec.scheme == "hf":
-        path = folder / Path(spec.name).expanduser()
-        if path.is_dir() or spec.name.startswith((".", "~")):
-            name = f"hf:{path.resolve()}"
-    given = {key: getattr(own, key) for key in _SCHEME_KEYS[spec.scheme] if key != "moved_from"}
-    check_spec(spec := ModelSpec(name, **given))
-    try:
-        check_spec(replace(spec, base_url=own.moved_from))
-    except InputError:
-        raise InputError(
-            f"The `moved_from` of {name} should be the `base_url` that the run began with."
-        ) from None
-    return spec
+def _billed(source: ModelSpec[Any] | Backend) -> bool:
+    return isinstance(source, ModelSpec) and source.billed
 
 
 def _check_budget(max_cost: float | None, models: Sequence[Model]) -> None:
     unpriced = [model for model in models if model.prices is None]
-    paid = [model for model in unpriced if model.written.startswith("openai:")]
+    paid = [model for model in unpriced if _billed(model.source)]
     if max_cost is not None and (paid or len(unpriced) == len(models)):
         raise InputError(
             f"`max_cost` needs the prices of {(paid or unpriced)[0].name}. Add them for a million "

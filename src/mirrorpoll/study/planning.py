@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from mirrorpoll.backends.spec import TokenCounter
 from mirrorpoll.simulation import store
 from mirrorpoll.simulation.conditions import Model
 from mirrorpoll.simulation.estimating import Estimate, estimate
 from mirrorpoll.simulation.fieldwork import spent
-from mirrorpoll.simulation.models import TokenCounter, token_counter
+from mirrorpoll.simulation.models import token_counter
 from mirrorpoll.study.simulating import prepare_study
 from mirrorpoll.study.study_file import Simulation
 from mirrorpoll.survey import Basis, InputError, Questionnaire, Responses

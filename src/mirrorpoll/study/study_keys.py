@@ -1,17 +1,13 @@
 """The keys of a study, and what each may hold."""
 
+# ruff: noqa: RUF012 (pydantic copies a mutable default)
+
 from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import (
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    JsonValue,
-    field_validator,
-    model_validator,
-)
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from mirrorpoll.backends.registry import BackendKeys
+from mirrorpoll.backends.settings import Count, Keys, Positive
 from mirrorpoll.simulation.conditions import Decoding, Labels, Memory, OptionOrder, Prompt
 from mirrorpoll.simulation.personas.people import Kind
 
@@ -39,21 +35,9 @@ def _listed(value: object) -> object:
     return value if isinstance(value, list | tuple) else [value]
 
 
-def _not_a_switch(value: object) -> object:
-    if isinstance(value, bool):
-        raise ValueError("this should be a number, not true or false")
-    return value
-
-
 OneOrMore = Annotated[list[Value], BeforeValidator(_listed), Field(min_length=1)]
 Names = Annotated[list[str], BeforeValidator(_listed)]
-Count = Annotated[int, BeforeValidator(_not_a_switch), Field(ge=1)]
-Positive = Annotated[float, Field(gt=0)]
 Price = Annotated[float, Field(ge=0)]
-
-
-class Keys(BaseModel):
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
 
 
 def _short_for(key: str) -> BeforeValidator:
@@ -99,27 +83,15 @@ class PriceKeys(Keys):
 
 
 class ModelSettings(Keys):
-    """What a study may set for all its models, and each model for itself."""
+    """What a study may set for all its models, and each for itself, whatever the backend."""
 
     temperature: Annotated[float, Field(ge=0)] = 1.0
     top_p: Annotated[float, Field(gt=0, le=1)] = 1.0
     max_tokens: Count | None = None
     prices: PriceKeys | None = None
 
-    base_url: str | None = None
-    moved_from: str | None = None
-    api_key_env: str | None = None
-    concurrency: Annotated[Count, Field(le=1024)] | None = None
-    requests_per_minute: Positive | None = None
-    extra_body: dict[str, JsonValue] = {}
 
-    revision: str | None = None
-    device: str | None = None
-    dtype: str | None = None
-    memory_gb: Positive | None = None
-
-
-class ModelKeys(ModelSettings):
+class ModelKeys(BackendKeys, ModelSettings):
     model: str | None = None
     name: str | None = None  # the label in results or, without `model`, the model itself
 
@@ -130,7 +102,7 @@ class ModelKeys(ModelSettings):
         return self
 
 
-class SimulationKeys(ModelSettings):
+class SimulationKeys(BackendKeys, ModelSettings):
     """The keys that `simulate` takes too."""
 
     model: OneOrMore[Annotated[ModelKeys, _short_for("model")]]

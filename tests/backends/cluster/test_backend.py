@@ -11,8 +11,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from mirrorpoll.backends import BackendInfo, ModelSpec, Request, open_backend
+from mirrorpoll.backends import BackendInfo, Request, model_spec, open_backend
 from mirrorpoll.backends.cluster import driver, worker
+from mirrorpoll.backends.local.settings import LocalSettings
+from mirrorpoll.backends.local.spec import LocalSpec
+from mirrorpoll.backends.registry import BACKENDS
 from mirrorpoll.survey import InputError, RunError
 from tests.backends.hosted.asking import CHAT, ask, ask_many
 from tests.backends.hosted.scripted_server import completion, error, in_turn
@@ -23,7 +26,7 @@ def echo_seed(call):
 
 
 def opened(server, cluster, **settings):
-    return closing(open_backend(ModelSpec("openai:m", base_url=server.url, **settings), cluster))
+    return closing(open_backend(model_spec("openai:m", base_url=server.url, **settings), cluster))
 
 
 def test_each_worker_uses_its_own_key_and_a_client_is_left_open(cluster, serve):
@@ -168,35 +171,21 @@ def test_what_is_no_address_starts_no_cluster(serve, cluster_given):
 
 
 def test_a_new_driver_is_not_answered_by_the_model_of_a_killed_one(cluster, tmp_path):
-    def open_stand_ins():
-        from pathlib import Path
+    class StandIn(LocalSpec):
+        def open(self):
+            info = BackendInfo(self.model, revision=(tmp_path / "weights").read_text())
+            return SimpleNamespace(info=info, close=lambda: None)
 
-        from mirrorpoll.backends.cluster import worker
-
-        worker.open_backend = lambda spec: SimpleNamespace(
-            info=BackendInfo(spec.model, revision=Path(spec.name, "weights").read_text())
-        )
-
-    def restore():
-        from mirrorpoll.backends import open_backend
-        from mirrorpoll.backends.cluster import worker
-
-        worker.open_backend = open_backend
-
-    spec = ModelSpec(f"hf:{tmp_path}")
-    cluster.client.run(open_stand_ins)
-    try:
-        (tmp_path / "weights").write_text("old")
-        killed = open_backend(spec, cluster.client)
-        for address in cluster.client.nthreads():
-            cluster.client.submit(
-                worker.describe, killed._order, workers=[address], pure=False
-            ).result()
-        (tmp_path / "weights").write_text("new")
-        with closing(open_backend(spec, cluster.client)) as backend:
-            assert (killed.info.revision, backend.info.revision) == ("old", "new")
-    finally:
-        cluster.client.run(restore)
+    spec = StandIn(f"hf:{tmp_path}", LocalSettings())
+    (tmp_path / "weights").write_text("old")
+    killed = open_backend(spec, cluster.client)
+    for address in cluster.client.nthreads():
+        cluster.client.submit(
+            worker.describe, killed._order, workers=[address], pure=False
+        ).result()
+    (tmp_path / "weights").write_text("new")
+    with closing(open_backend(spec, cluster.client)) as backend:
+        assert (killed.info.revision, backend.info.revision) == ("old", "new")
 
 
 @pytest.fixture
@@ -210,12 +199,13 @@ def events(monkeypatch):
             info=BackendInfo(spec.model), close=lambda: events.append(f"close {spec.name}")
         )
 
-    monkeypatch.setattr(worker, "open_backend", open_model)
+    for backend in BACKENDS:
+        monkeypatch.setattr(backend, "open", open_model)
     return events
 
 
 def order(model):
-    return worker.Order(model, ModelSpec(model), "0")
+    return worker.Order(model, model_spec(model), "0")
 
 
 def use(shelf, model):

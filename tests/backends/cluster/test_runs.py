@@ -50,11 +50,11 @@ def count_loads(cluster):
     """Have each worker note the models that it opens."""
 
     def install():
-        from mirrorpoll.backends import open_backend
         from mirrorpoll.backends.cluster import worker
+        from mirrorpoll.backends.local.spec import LocalSpec
 
-        worker.loads = []
-        worker.open_backend = lambda spec: worker.loads.append(spec.model) or open_backend(spec)
+        worker.loads, load = [], LocalSpec.open
+        LocalSpec.open = lambda spec: worker.loads.append(spec.model) or load(spec)
 
     def read():
         from mirrorpoll.backends.cluster import worker

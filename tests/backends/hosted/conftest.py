@@ -2,7 +2,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from mirrorpoll.backends import ModelSpec, open_backend
+from mirrorpoll.backends import model_spec, open_backend
 from mirrorpoll.backends.hosted import caller
 from tests.backends.hosted.scripted_server import ScriptedServer
 
@@ -27,7 +27,7 @@ def connect(serve):
 
         def start(script, **settings):
             server = serve(script)
-            spec = ModelSpec("openai:scripted", base_url=server.url, **settings)
+            spec = model_spec("openai:scripted", base_url=server.url, **settings)
             return server, stack.enter_context(closing(open_backend(spec)))
 
         yield start

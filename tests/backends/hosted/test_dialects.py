@@ -1,8 +1,6 @@
-import datetime
-
 import pytest
 
-from mirrorpoll.backends import Message, ModelSpec, Request, Stop
+from mirrorpoll.backends import Message, Request, Stop, model_spec
 from mirrorpoll.backends.hosted.dialect import REASONING_ALLOWANCE, Dialect
 from mirrorpoll.survey import InputError
 from tests.backends.hosted.asking import CHAT, ask, ask_many
@@ -27,7 +25,7 @@ def test_sampling_settings_are_sent_even_at_their_defaults(connect):
 
 
 def test_openai_itself_is_sent_the_newer_name_for_the_limit():
-    body = Dialect.first_guess(ModelSpec("openai:m"), is_openai=True).body(Request(CHAT))
+    body = Dialect.first_guess(model_spec("openai:m"), is_openai=True).body(Request(CHAT))
     assert (body["max_completion_tokens"], "max_tokens" in body) == (256, False)
 
 
@@ -128,9 +126,6 @@ def test_the_users_own_settings_are_never_dropped(connect):
     [
         ({"extra_body": {"seed": 1}}, "sets `seed`.*top level"),
         ({"extra_body": {"stream": True}}, "sets `stream`.*Remove"),
-        ({"extra_body": {"day": datetime.date(2030, 1, 1)}}, "cannot be sent as JSON"),
-        ({"concurrency": 0}, "`concurrency`.*above 0"),
-        ({"requests_per_minute": -1}, "`requests_per_minute`.*above 0"),
     ],
 )
 def test_settings_that_cannot_work_are_refused_before_any_call(connect, settings, message):

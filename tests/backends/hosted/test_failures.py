@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mirrorpoll.backends import ModelSpec, Stop, open_backend
+from mirrorpoll.backends import Stop, model_spec, open_backend
 from mirrorpoll.backends.hosted import caller, connections, faults, pacing
 from mirrorpoll.backends.hosted.completion import Completion, read_completion
 from mirrorpoll.backends.hosted.faults import Fault, Kind, read_fault, retry_after
@@ -89,7 +89,7 @@ def test_a_server_that_was_never_there_is_bad_input():
     with socket.socket() as held:
         held.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{held.getsockname()[1]}/v1"
-        backend = open_backend(ModelSpec("openai:m", base_url=url))
+        backend = open_backend(model_spec("openai:m", base_url=url))
         with pytest.raises(InputError, match=f"No server answers at {url}"):
             ask(backend)
         backend.close()

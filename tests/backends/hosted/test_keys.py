@@ -1,7 +1,7 @@
 import pytest
 
 from mirrorpoll import simulate
-from mirrorpoll.backends import ModelSpec, open_backend
+from mirrorpoll.backends import model_spec, open_backend
 from mirrorpoll.backends.hosted.endpoint import OPENAI_URL, find_endpoint
 from mirrorpoll.survey import InputError
 from tests.backends.hosted.asking import ask
@@ -29,7 +29,7 @@ SDK_VARIABLES = {
     ],
 )
 def test_only_openai_gets_its_key_unasked(base_url, gets_key):
-    endpoint = find_endpoint(ModelSpec("openai:m", base_url=base_url), {"OPENAI_API_KEY": KEY})
+    endpoint = find_endpoint(model_spec("openai:m", base_url=base_url), {"OPENAI_API_KEY": KEY})
     assert endpoint.key == (KEY if gets_key else "")
     assert KEY not in repr(endpoint)
 
@@ -37,7 +37,7 @@ def test_only_openai_gets_its_key_unasked(base_url, gets_key):
 def test_an_address_in_the_environment_is_neither_followed_nor_ignored():
     environment = {"OPENAI_API_KEY": KEY, "OPENAI_BASE_URL": "https://models.example/v1"}
     with pytest.raises(InputError, match=r"OPENAI_BASE_URL is set.*`base_url`"):
-        find_endpoint(ModelSpec("openai:m"), environment)
+        find_endpoint(model_spec("openai:m"), environment)
 
 
 @pytest.mark.parametrize("api_key_env", [None, "OTHER_KEY"])
@@ -104,7 +104,7 @@ def test_a_key_that_the_server_quotes_goes_no_further(connect, monkeypatch, resp
 )
 def test_a_bad_key_or_address_is_explained_and_never_quoted(settings, environment, message):
     with pytest.raises(InputError, match=message) as failure:
-        find_endpoint(ModelSpec("openai:m", **settings), environment)
+        find_endpoint(model_spec("openai:m", **settings), environment)
     assert "0123456789" not in str(failure.value)
 
 
@@ -138,14 +138,14 @@ def test_settings_that_only_sound_like_keys_are_sent(connect):
     [("http://gpu.example/v1", True), ("https://gpu.example/v1", False), ("http://[::1]", False)],
 )
 def test_a_key_over_plain_http_to_another_machine_is_pointed_out(base_url, exposed):
-    spec = ModelSpec("openai:m", base_url=base_url, api_key_env="K")
+    spec = model_spec("openai:m", base_url=base_url, api_key_env="K")
     assert find_endpoint(spec, {"K": KEY}).exposes_key is exposed
 
 
 @pytest.mark.parametrize("ending", ["", "/", "/chat/completions"])
 def test_an_address_may_be_pasted_with_its_ending(serve, ending):
     server = serve(in_turn(completion()))
-    backend = open_backend(ModelSpec("openai:m", base_url=server.url + ending))
+    backend = open_backend(model_spec("openai:m", base_url=server.url + ending))
     ask(backend)
     backend.close()
     assert server.calls[0].path == "/v1/chat/completions"

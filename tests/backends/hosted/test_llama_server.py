@@ -10,7 +10,7 @@ import pytest
 from scipy.stats import chisquare
 
 from mirrorpoll import simulate
-from mirrorpoll.backends import Message, ModelSpec, Stop, open_backend
+from mirrorpoll.backends import Message, Stop, model_spec, open_backend
 from mirrorpoll.survey import InputError
 from tests.backends.hosted.asking import ask
 from tests.backends.hosted.llama_server import llama_server, why_no_llama_server
@@ -34,7 +34,9 @@ def url():
 @pytest.fixture
 def backend(url, monkeypatch):
     monkeypatch.setenv("LLAMA_KEY", KEY)
-    with closing(open_backend(ModelSpec("openai:smol", url, "LLAMA_KEY"))) as opened:
+    with closing(
+        open_backend(model_spec("openai:smol", base_url=url, api_key_env="LLAMA_KEY"))
+    ) as opened:
         yield opened
 
 
@@ -87,7 +89,7 @@ def test_probabilities_agree_with_the_same_model_in_transformers(backend, small_
     scale = [Message("user", "How good is tea, from 1 to 10? Answer with the number only.")]
     letters = [Message("user", "Do you like tea?\nA. Yes\nB. No\nAnswer with the letter only.")]
     cases = [(TEA, "123"), (scale, map(str, range(1, 11))), (letters, "AB")]
-    local = open_backend(ModelSpec(small_model, device="cpu", dtype="float32"))
+    local = open_backend(model_spec(small_model, device="cpu", dtype="float32"))
     for messages, labels in cases:
         settings = {"continuations": tuple(labels), "cue": "Answer: ", "seed": 3}
         served, exact = ask(backend, messages, **settings), ask(local, messages, **settings)
@@ -115,7 +117,7 @@ def test_a_wrong_key_and_a_wrong_path_are_explained(url, monkeypatch):
         (url, None, "wants a key"),
         (f"{url}/v1", "LLAMA_KEY", "ends in /v1"),
     ]:
-        spec = ModelSpec("openai:smol", base_url, variable)
+        spec = model_spec("openai:smol", base_url=base_url, api_key_env=variable)
         with closing(open_backend(spec)) as backend, pytest.raises(InputError, match=message):
             ask(backend)
 

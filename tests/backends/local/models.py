@@ -6,8 +6,8 @@ import torch
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, PreTrainedTokenizerFast
 
-from mirrorpoll.backends import Message, ModelSpec, Request
-from mirrorpoll.backends.local import LocalBackend
+from mirrorpoll.backends import Message, Request, model_spec
+from mirrorpoll.backends.local.backend import LocalBackend
 
 TEMPLATE = (
     "{% for m in messages %}<|start|>{{ m.role }}\n{{ m.content }}<|end|>\n{% endfor %}"
@@ -80,7 +80,7 @@ def save_tiny(folder, kind="llama", template=TEMPLATE, **changes):
 
 
 def open_folder(folder, **settings):
-    return LocalBackend(ModelSpec(f"hf:{folder}", **{"dtype": "float32"} | settings))
+    return LocalBackend(model_spec(f"hf:{folder}", **{"dtype": "float32"} | settings))
 
 
 def ask(backend, requests):

@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from tokenizers import AddedToken, Tokenizer, models, pre_tokenizers, trainers
 from transformers import PreTrainedTokenizerFast
 
-from mirrorpoll.backends import Message, ModelSpec, Request, Stop
-from mirrorpoll.backends.local import load_chat_format
+from mirrorpoll.backends import Message, Request, Stop, model_spec
 from mirrorpoll.backends.local.chat import ChatFormat
 from mirrorpoll.backends.local.jobs import JobMaker
+from mirrorpoll.backends.local.loading import load_chat_format
 from tests.backends.local.models import TEMPLATE, TEXT, ask, open_folder, save_tiny, tiny_tokenizer
 
 CONVERSATION = (
@@ -100,7 +100,7 @@ def test_tokens_are_counted_without_the_weights(tmp_path):
     request = Request(CONVERSATION, ("1", "2"), "Answer: ")
     (reply,) = ask(open_folder(save_tiny(tmp_path)), [request])
     (tmp_path / "model.safetensors").unlink()
-    chat = load_chat_format(ModelSpec(f"hf:{tmp_path}"))
+    chat = load_chat_format(model_spec(f"hf:{tmp_path}"))
     assert chat.count(request.messages, request.cue) == reply.prompt_tokens
 
 

@@ -102,7 +102,6 @@ def test_a_folders_revision_follows_its_model_and_nothing_else(tiny, folder):
         ({"device": "cuda:99"}, "Give `device` as"),
         ({"device": "gpu"}, "Give `device` as"),
         ({"dtype": "bfloat"}, "Did you mean 'bfloat16'"),
-        ({"memory_gb": -1}, "`memory_gb` must be"),
     ],
 )
 def test_a_wrong_setting_names_the_cure(tiny, setting, cure):

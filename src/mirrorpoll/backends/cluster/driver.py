@@ -61,7 +61,7 @@ class ClusterBackend:
     `cluster` is a scheduler's address or a `distributed.Client`, which is left open.
     """
 
-    def __init__(self, spec: ModelSpec, cluster: object) -> None:
+    def __init__(self, spec: ModelSpec[Any], cluster: object) -> None:
         if isinstance(cluster, Client) and cluster.asynchronous:
             raise InputError("Pass a distributed.Client made without `asynchronous=True`.")
         self._owns_client = not isinstance(cluster, Client)
@@ -200,8 +200,8 @@ def _connect(address: object) -> Client:
 
 
 def _scaled(info: BackendInfo, workers: int) -> BackendInfo:
-    details = {**info.details, "workers": workers}
+    info = replace(info, workers=workers, details={**info.details, "workers": workers})
     if info.batch_size == 1:  # a server's `concurrency` holds for the whole cluster
-        return replace(info, details=details)
+        return info
     # Each call is divided among the workers, and the next waits there while they compute.
-    return replace(info, batch_size=info.batch_size * workers, concurrency=2, details=details)
+    return replace(info, batch_size=info.batch_size * workers, concurrency=2)

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
+from typing import Any
 
 from distributed import Worker, get_worker, secede
 
-from mirrorpoll.backends.opening import open_backend
-from mirrorpoll.backends.protocol import Backend, BackendInfo, Reply, Request
+from mirrorpoll.backends.protocol import BackendInfo, ClosableBackend, RateLimited, Reply, Request
 from mirrorpoll.backends.spec import ModelSpec
 from mirrorpoll.survey import InputError, RunError
 
@@ -20,14 +20,14 @@ class Order:
     """The model that a driver wants, and what a worker must match to give the same answers."""
 
     key: str  # one for each driver, so that none is answered by another's model
-    spec: ModelSpec
+    spec: ModelSpec[Any]
     version: str
     revision: str | None = None  # None until the first worker has told
 
 
 @dataclass
 class _OpenModel:
-    backend: Backend
+    backend: ClosableBackend
     turns: threading.Semaphore
     has_weights: bool
     users: int = 0
@@ -51,9 +51,9 @@ class _Shelf:
             if order.key not in self._models:
                 self._latest = order.key
                 self._close_left_overs()
-                backend = open_backend(order.spec)
+                backend = order.spec.open()
                 turns = threading.Semaphore(backend.info.concurrency)
-                self._models[order.key] = _OpenModel(backend, turns, order.spec.scheme == "hf")
+                self._models[order.key] = _OpenModel(backend, turns, order.spec.holds_weights)
             model = self._models[order.key]
             model.users += 1
         try:
@@ -72,7 +72,7 @@ class _Shelf:
 
     def _has_room(self, order: Order) -> bool:
         """Two sets of weights may not fit, so new ones wait for a killed driver's last calls."""
-        if order.key in self._models or order.spec.scheme != "hf":
+        if order.key in self._models or not order.spec.holds_weights:
             return True
         return not any(model.has_weights and model.users for model in self._models.values())
 
@@ -83,7 +83,7 @@ class _Shelf:
                 self._close(key)
 
     def _close(self, key: str) -> None:
-        getattr(self._models.pop(key).backend, "close", lambda: None)()
+        self._models.pop(key).backend.close()
         gc.collect()  # a model's modules refer to each other
 
 
@@ -122,8 +122,8 @@ def answer(order: Order, requests: Sequence[Request], workers: int) -> list[tupl
     # The model's own concurrency sets how many calls run at once, not the worker's threads.
     secede()  # type: ignore[no-untyped-call]
     with _model_for(order) as model, model.turns:
-        if share := getattr(model.backend, "share_rate_limit", None):
-            share(workers)
+        if isinstance(model.backend, RateLimited):
+            model.backend.share_rate_limit(workers)
         return list(model.backend.respond(requests))
 
 

@@ -14,6 +14,7 @@ from mirrorpoll.backends.hosted.endpoint import find_endpoint
 from mirrorpoll.backends.hosted.faults import Fault, Kind
 from mirrorpoll.backends.hosted.label_tally import LabelTally
 from mirrorpoll.backends.hosted.pacing import Pacer
+from mirrorpoll.backends.hosted.settings import HostedSettings
 from mirrorpoll.backends.hosted.truncation import TruncationWatch
 from mirrorpoll.backends.protocol import BackendInfo, Reply, Request, Stop
 from mirrorpoll.backends.spec import ModelSpec
@@ -43,12 +44,9 @@ class _Account:
 class HostedBackend:
     """Answers one request a call, from up to `info.concurrency` threads. Opening calls nothing."""
 
-    def __init__(self, spec: ModelSpec) -> None:
-        for name in ("concurrency", "requests_per_minute"):
-            if (value := getattr(spec, name)) is not None and not value > 0:
-                raise InputError(f"The `{name}` of {spec.model} must be above 0, not {value}.")
+    def __init__(self, spec: ModelSpec[HostedSettings]) -> None:
         endpoint = find_endpoint(spec, os.environ)
-        concurrency = spec.concurrency or DEFAULT_CONCURRENCY
+        concurrency = spec.settings.concurrency or DEFAULT_CONCURRENCY
         exposed = f"The key travels to {endpoint.url} unencrypted. Use https if the server has it."
         self.info = BackendInfo(
             model=spec.model,
@@ -62,7 +60,7 @@ class HostedBackend:
         self._learning = threading.Lock()
         self._gave_probabilities = False
         self._watch = TruncationWatch()
-        self._pacer = Pacer(spec.requests_per_minute)
+        self._pacer = Pacer(spec.settings.requests_per_minute)
         self._caller = Caller(endpoint, spec.model, self._pacer, concurrency)
 
     def respond(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply]]:

@@ -1,6 +1,5 @@
 """How to word a request for one server, learned from what it rejects and returns."""
 
-import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -8,6 +7,7 @@ from typing import Any
 
 from mirrorpoll.backends.hosted.completion import Completion
 from mirrorpoll.backends.hosted.faults import Fault, Kind
+from mirrorpoll.backends.hosted.settings import HostedSettings
 from mirrorpoll.backends.protocol import Message, Request
 from mirrorpoll.backends.spec import ModelSpec
 from mirrorpoll.survey import InputError
@@ -42,10 +42,9 @@ class Dialect:
     llama_cpp: bool = False
 
     @classmethod
-    def first_guess(cls, spec: ModelSpec, *, is_openai: bool) -> "Dialect":
-        check_extra_body(spec)
+    def first_guess(cls, spec: ModelSpec[HostedSettings], *, is_openai: bool) -> "Dialect":
         # Many servers ignore the newer name without a word, and would write without limit.
-        return cls(spec.name, dict(spec.extra_body), _LIMITS[is_openai])
+        return cls(spec.name, dict(spec.settings.extra_body), _LIMITS[is_openai])
 
     @property
     def prefills(self) -> bool:
@@ -157,18 +156,11 @@ def _without_system(messages: Sequence[Message]) -> Sequence[Message]:
     return [Message("user", f"{messages[0].content}\n\n{messages[1].content}"), *messages[2:]]
 
 
-def check_extra_body(spec: ModelSpec) -> None:
+def check_extra_body(spec: ModelSpec[HostedSettings]) -> None:
     for name in _RESERVED:
-        if name in spec.extra_body:
+        if name in spec.settings.extra_body:
             own_key = name in ("model", "temperature", "top_p", "seed")
             raise InputError(
                 f"The `extra_body` of {spec.model} sets `{name}`, which mirrorpoll sets for each "
                 f"call. {'Move it to the top level of the study' if own_key else 'Remove it'}."
             )
-    try:
-        json.dumps(dict(spec.extra_body), allow_nan=False)
-    except (TypeError, ValueError) as error:
-        raise InputError(
-            f"The `extra_body` of {spec.model} cannot be sent as JSON ({error}). "
-            "Put dates and other special values in quotes."
-        ) from None

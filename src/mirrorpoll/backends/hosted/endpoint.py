@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
+from mirrorpoll.backends.hosted.settings import HostedSettings
 from mirrorpoll.backends.spec import ModelSpec
 from mirrorpoll.survey import InputError
 
@@ -44,16 +45,17 @@ class Endpoint:
         return re.sub("".join(spellings), "[key]", text)
 
 
-def find_endpoint(spec: ModelSpec, environment: Mapping[str, str]) -> Endpoint:
+def find_endpoint(spec: ModelSpec[HostedSettings], environment: Mapping[str, str]) -> Endpoint:
     """Only OpenAI's own address gets `OPENAI_API_KEY` without the study asking for it."""
-    url = checked_url(spec) if spec.base_url else _default_url(spec, environment)
-    variable = spec.api_key_env or ("OPENAI_API_KEY" if url == OPENAI_URL else None)
+    base_url = spec.settings.base_url
+    url = checked_url(base_url, spec.model) if base_url else _default_url(spec, environment)
+    variable = spec.settings.api_key_env or ("OPENAI_API_KEY" if url == OPENAI_URL else None)
     if variable is None:
         return Endpoint(url)
     return Endpoint(url, variable, _read_key(spec, variable, environment))
 
 
-def _default_url(spec: ModelSpec, environment: Mapping[str, str]) -> str:
+def _default_url(spec: ModelSpec[HostedSettings], environment: Mapping[str, str]) -> str:
     # Following the variable would hide the server from the run's record. Ignoring it would send
     # OpenAI the prompts and the key that were meant for another host.
     if environment.get("OPENAI_BASE_URL", "").rstrip("/") not in ("", OPENAI_URL):
@@ -65,9 +67,9 @@ def _default_url(spec: ModelSpec, environment: Mapping[str, str]) -> str:
     return OPENAI_URL
 
 
-def checked_url(spec: ModelSpec) -> str:
+def checked_url(base_url: str, model: str) -> str:
     # The address is never quoted here, since a bad one may hold a password.
-    url = (spec.base_url or "").strip().rstrip("/").removesuffix("/chat/completions")
+    url = base_url.strip().rstrip("/").removesuffix("/chat/completions")
     try:
         parts = urlsplit(url)
         valid = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
@@ -75,18 +77,20 @@ def checked_url(spec: ModelSpec) -> str:
         valid = False
     if not valid or not url.isprintable() or " " in url:
         raise InputError(
-            f"The `base_url` of {spec.model} is not a web address. "
+            f"The `base_url` of {model} is not a web address. "
             "Write it like http://127.0.0.1:8080/v1."
         )
     if "@" in parts.netloc or parts.query or parts.fragment:
         raise InputError(
-            f"The `base_url` of {spec.model} holds a password or a query, which would be stored "
+            f"The `base_url` of {model} holds a password or a query, which would be stored "
             "with the run. Remove it, and name the key's environment variable in `api_key_env`."
         )
     return parts.geturl()
 
 
-def _read_key(spec: ModelSpec, variable: str, environment: Mapping[str, str]) -> str:
+def _read_key(
+    spec: ModelSpec[HostedSettings], variable: str, environment: Mapping[str, str]
+) -> str:
     key = environment.get(variable, "").strip()
     if not key and not re.fullmatch(r"[A-Z_][A-Z0-9_]*|[a-z_]+", variable):
         # Not quoted, since it may be the key itself.
@@ -95,7 +99,7 @@ def _read_key(spec: ModelSpec, variable: str, environment: Mapping[str, str]) ->
             "It takes a variable's name, such as OPENAI_API_KEY, never the key itself."
         )
     if not key:
-        cure = "" if spec.base_url else " For a server of your own, set `base_url`."
+        cure = "" if spec.settings.base_url else " For a server of your own, set `base_url`."
         raise InputError(
             f"{spec.model} needs a key, but the environment variable {variable} is not set. "
             f"Set it to the key.{cure}"

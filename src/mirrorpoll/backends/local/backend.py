@@ -27,6 +27,7 @@ from mirrorpoll.backends.local.packed import PackedEngine
 from mirrorpoll.backends.local.packed_model import UnsupportedModelError
 from mirrorpoll.backends.local.plain import PlainEngine
 from mirrorpoll.backends.local.probe import checked_packed_model
+from mirrorpoll.backends.local.settings import LocalSettings
 from mirrorpoll.backends.local.tasks import Task
 from mirrorpoll.backends.protocol import BackendInfo, Reply, Request
 from mirrorpoll.backends.spec import ModelSpec
@@ -38,11 +39,11 @@ _BATCH_SIZE = 512
 class LocalBackend:
     """A transformers model in this process."""
 
-    def __init__(self, spec: ModelSpec) -> None:
+    def __init__(self, spec: ModelSpec[LocalSettings]) -> None:
         limit_kernel_caches()
         reuse_freed_memory()
-        self._device = device = choose_device(spec.device)
-        dtype = choose_dtype(spec.dtype, device)
+        self._device = device = choose_device(spec.settings.device)
+        dtype = choose_dtype(spec.settings.dtype, device)
         chat = load_chat_format(spec)
         model = load_model(spec, device, dtype)
         context = context_length(model)
@@ -61,7 +62,7 @@ class LocalBackend:
         except UnsupportedModelError as reason:
             notes.append(f"The model takes the slow path, one prompt at a time, because {reason}.")
         else:
-            budget = memory_budget(spec.memory_gb, device)
+            budget = memory_budget(spec.settings.memory_gb, device)
             self._packed = PackedEngine(packed, budget, context, self._closed)
             self._longest_packed = packed.longest or inf
             if self._longest_packed < (context or inf):
@@ -69,6 +70,7 @@ class LocalBackend:
                     f"With this model, conversations of more than {packed.longest} tokens take "
                     "the slow path, one prompt at a time."
                 )
+        cache_tokens = self._packed.capacity if self._packed else 0
         self.info = BackendInfo(
             model=spec.model,
             revision=revision_of(spec),
@@ -80,11 +82,13 @@ class LocalBackend:
                 "dtype": str(dtype).removeprefix("torch."),
                 "path": "packed" if self._packed else "plain",
                 "context_tokens": context,
-                "cache_tokens": self._packed.capacity if self._packed else 0,
+                "cache_tokens": cache_tokens,
                 "torch": str(torch.__version__),
                 "transformers": transformers.__version__,
             },
             notes=tuple(notes),
+            context_tokens=context,
+            cache_tokens=cache_tokens,
         )
 
     @property

@@ -1,7 +1,6 @@
 """Where a model runs, in which number format, and with how much memory."""
 
 import os
-from math import inf
 
 import torch
 
@@ -52,8 +51,6 @@ def _has_bfloat16(device: torch.device) -> bool:
 def memory_budget(memory_gb: float | None, device: torch.device) -> int:
     """Bytes for caches and activations. Call it once the weights are on the device."""
     if memory_gb is not None:
-        if not 0 < memory_gb < inf:
-            raise InputError(f"`memory_gb` must be a number above 0, such as 4, not {memory_gb}.")
         return int(memory_gb * GB)
     if device.type == "cuda":
         return int(torch.cuda.mem_get_info(device)[0] * _SHARE_OF_FREE_GPU)

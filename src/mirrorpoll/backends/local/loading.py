@@ -15,6 +15,7 @@ from transformers.utils.hub import cached_file
 from mirrorpoll.backends.local.chat import ChatFormat
 from mirrorpoll.backends.local.devices import is_out_of_memory
 from mirrorpoll.backends.local.projection import prepare_projections
+from mirrorpoll.backends.local.settings import LocalSettings
 from mirrorpoll.backends.spec import ModelSpec
 from mirrorpoll.survey import InputError, listing
 
@@ -30,7 +31,7 @@ _MODEL_FILES = (
 )
 
 
-def load_chat_format(spec: ModelSpec) -> ChatFormat:
+def load_chat_format(spec: ModelSpec[LocalSettings]) -> ChatFormat:
     """The model's way of writing conversations. It reads the tokenizer and no weights."""
     with _loading(spec):
         _load_config(spec)  # the clearest errors for a wrong name come from here
@@ -43,7 +44,7 @@ def load_chat_format(spec: ModelSpec) -> ChatFormat:
         return chat
 
 
-def load_model(spec: ModelSpec, device: torch.device, dtype: torch.dtype) -> Any:
+def load_model(spec: ModelSpec[LocalSettings], device: torch.device, dtype: torch.dtype) -> Any:
     with _loading(spec):
         config = _load_config(spec)
         # The default attention leaves out the cap that such a model was trained with.
@@ -67,13 +68,13 @@ def load_model(spec: ModelSpec, device: torch.device, dtype: torch.dtype) -> Any
         return model
 
 
-def revision_of(spec: ModelSpec) -> str:
+def revision_of(spec: ModelSpec[LocalSettings]) -> str:
     """The commit of a hub's model, or a fingerprint of the model's files in a folder."""
     folder = Path(_source(spec))
     with _loading(spec):
         if not folder.is_dir():
             # A hub's files are kept in a folder named after their commit.
-            config = cached_file(spec.name, "config.json", revision=spec.revision)
+            config = cached_file(spec.name, "config.json", revision=spec.settings.revision)
             return Path(str(config)).parent.name
         fingerprint = hashlib.sha256()
         for path in sorted({path for kind in _MODEL_FILES for path in folder.glob(kind)}):
@@ -90,7 +91,7 @@ def context_length(model: Any) -> int | None:
     return next((int(limit) for limit in limits if limit and limit > 0), None)
 
 
-def _load_config(spec: ModelSpec) -> Any:
+def _load_config(spec: ModelSpec[LocalSettings]) -> Any:
     source = Path(_source(spec))
     if source.is_file():
         raise _refusal(
@@ -112,17 +113,17 @@ def _load_config(spec: ModelSpec) -> Any:
     return config
 
 
-def _source(spec: ModelSpec) -> str:
+def _source(spec: ModelSpec[LocalSettings]) -> str:
     return str(Path(spec.name).expanduser()) if spec.name.startswith("~") else spec.name
 
 
-def _options(spec: ModelSpec) -> dict[str, Any]:
+def _options(spec: ModelSpec[LocalSettings]) -> dict[str, Any]:
     # False, not the default None, which asks on the terminal whether to run the model's own code.
-    return {"revision": spec.revision, "trust_remote_code": False}
+    return {"revision": spec.settings.revision, "trust_remote_code": False}
 
 
 @contextmanager
-def _loading(spec: ModelSpec) -> Iterator[None]:
+def _loading(spec: ModelSpec[LocalSettings]) -> Iterator[None]:
     """Keeps the library's log off the terminal, and turns its errors into one message."""
     verbosity = logging.get_verbosity()
     logging.set_verbosity(CRITICAL)
@@ -139,7 +140,7 @@ def _loading(spec: ModelSpec) -> Iterator[None]:
         logging._tqdm_active = bars
 
 
-def _cause_and_cure(spec: ModelSpec, error: Exception) -> str:
+def _cause_and_cure(spec: ModelSpec[LocalSettings], error: Exception) -> str:
     if is_out_of_memory(error):
         return "it does not fit in memory. Choose a smaller model, or set `dtype: bfloat16`."
     if "trust_remote_code" in str(error):
@@ -150,11 +151,12 @@ def _cause_and_cure(spec: ModelSpec, error: Exception) -> str:
     cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
     if Path(_source(spec)).is_dir():
         return f"{cause}. Check that the folder holds the whole of a model that transformers knows."
+    name = "name and revision" if spec.settings.revision else "name"
     return (
-        f"{cause}. Check the name{' and revision' if spec.revision else ''} and the network; "
+        f"{cause}. Check the {name} and the network; "
         "for a gated or private model, run `hf auth login`."
     )
 
 
-def _refusal(spec: ModelSpec, reason: str) -> InputError:
+def _refusal(spec: ModelSpec[LocalSettings], reason: str) -> InputError:
     return InputError(f"The model {spec.model} cannot be loaded: {reason}")
