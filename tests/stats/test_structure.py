@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from statsmodels.stats.weightstats import DescrStatsW
 
 from mirrorpoll.stats import structure
-from mirrorpoll.stats.design import Clusters
+from mirrorpoll.stats.complex_samples import Clusters
 from mirrorpoll.stats.structure import Scores
 
 

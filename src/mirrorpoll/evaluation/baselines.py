@@ -11,7 +11,7 @@ from mirrorpoll.evaluation.layout import Layout
 from mirrorpoll.evaluation.metrics import score
 from mirrorpoll.evaluation.result import BASELINES
 from mirrorpoll.evaluation.verdicts import Columns
-from mirrorpoll.stats.design import Floats
+from mirrorpoll.stats.arrays import Floats
 from mirrorpoll.survey import Group
 
 # A baseline is a mean over draws and questions, so a long survey needs few draws.

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from mirrorpoll.evaluation.layout import Layout
 from mirrorpoll.evaluation.settings import Settings
+from mirrorpoll.stats.arrays import Floats
 from mirrorpoll.stats.chi_square import ChiSquareResult, chi_square_test
-from mirrorpoll.stats.design import Floats
 from mirrorpoll.stats.equivalence import tvd_floor
 
 # Stands in for an unknown size in statistics that use only the shares.

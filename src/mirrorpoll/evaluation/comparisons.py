@@ -12,7 +12,7 @@ from mirrorpoll.evaluation.cells import mean_of_defined
 from mirrorpoll.evaluation.metrics import METRICS
 from mirrorpoll.evaluation.tables import Scored
 from mirrorpoll.evaluation.verdicts import Columns
-from mirrorpoll.stats.design import Floats
+from mirrorpoll.stats.arrays import Floats
 from mirrorpoll.stats.multiplicity import benjamini_hochberg
 
 _COLUMNS = (

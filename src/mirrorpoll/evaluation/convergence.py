@@ -11,7 +11,7 @@ from mirrorpoll.evaluation.grouping import Grouping
 from mirrorpoll.evaluation.metrics import METRICS
 from mirrorpoll.evaluation.samples import Sample
 from mirrorpoll.evaluation.verdicts import Columns
-from mirrorpoll.stats.design import Floats, Indices
+from mirrorpoll.stats.arrays import Floats, Indices
 from mirrorpoll.survey import Basis
 
 _SIZES = np.array([1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000])

@@ -8,8 +8,9 @@ import numpy as np
 
 from mirrorpoll.evaluation.remarks import Remarks, group_listing
 from mirrorpoll.evaluation.samples import Sample, columns_in
-from mirrorpoll.stats import design
-from mirrorpoll.stats.design import Clusters, Floats, Indices
+from mirrorpoll.stats import complex_samples
+from mirrorpoll.stats.arrays import Floats, Indices
+from mirrorpoll.stats.complex_samples import Clusters
 from mirrorpoll.survey import EVERYONE, NOT_ASKED, Basis, Counts, Group
 
 _FEW_CLUSTERS = 8
@@ -77,7 +78,7 @@ def _tally_block(sample: Sample, rows: Indices, block: slice, clusters: Clusters
         answered = answers >= 0 if sample.shares is None else sample.shares[rows, block].sum(-1)
         mass = weights * answered
         n = np.count_nonzero(mass, axis=0).astype(np.float64)
-        kish = design.kish_size(mass.sum(axis=0), (mass**2).sum(axis=0))
+        kish = complex_samples.kish_size(mass.sum(axis=0), (mass**2).sum(axis=0))
         asked = (weights * (answers != NOT_ASKED)).sum(axis=0)
     nonresponse = 1 - _ratio((totals * sample.layout.substantive[block]).sum(axis=-1), asked)
 
@@ -89,7 +90,7 @@ def _tally_block(sample: Sample, rows: Indices, block: slice, clusters: Clusters
         n_eff = _persona_size(sample, rows, block, clusters, shares, kish)
     elif sample.weights is not None or clusters is not None:
         variance = _share_variance(sample, rows, block, clusters, totals)
-        n_eff = np.minimum(kish, design.rao_scott_size(shares, variance))
+        n_eff = np.minimum(kish, complex_samples.rao_scott_size(shares, variance))
     else:
         n_eff = n
     # Rounding drops the last digits, which depend on the scale of the weights.
@@ -101,8 +102,10 @@ def _share_variance(
 ) -> Floats:
     weights = sample.weights_of(rows, block)
     if clusters is not None:
-        residuals = design.share_residuals(sample.totals(rows, block, weights, clusters.of_row))
-        return design.taylor_variance(residuals, clusters)
+        residuals = complex_samples.share_residuals(
+            sample.totals(rows, block, weights, clusters.of_row)
+        )
+        return complex_samples.taylor_variance(residuals, clusters)
     # sum(w^2 (y - p)^2) / sum(w)^2, split into those who chose the option and the rest
     squares = sample.totals(rows, block, weights**2)[0]
     whole = totals.sum(axis=-1, keepdims=True)
@@ -117,8 +120,10 @@ def _worst_split(sample: Sample, rows: Indices, tally: Tally) -> Floats:
     sizes = []
     for block in sample.blocks(len(rows)):
         totals = sample.totals(rows, block, sample.weights_of(rows, block), clusters.of_row)
-        covariance = design.taylor_covariance(design.share_residuals(totals), clusters)
-        sizes.append(design.worst_split_size(tally.shares[block], covariance))
+        covariance = complex_samples.taylor_covariance(
+            complex_samples.share_residuals(totals), clusters
+        )
+        sizes.append(complex_samples.worst_split_size(tally.shares[block], covariance))
     return np.minimum(tally.n_eff, np.concatenate(sizes).round(9))
 
 
@@ -132,17 +137,17 @@ def _persona_size(
 ) -> Floats:
     unit = np.arange(len(rows)) if clusters is None else clusters.of_row
     totals = sample.totals(rows, block, sample.weights_of(rows, block), unit)
-    residuals, sizes = design.share_residuals(totals), totals.sum(axis=-1)
+    residuals, sizes = complex_samples.share_residuals(totals), totals.sum(axis=-1)
     if clusters is None:
-        covariance = design.outer_sum(residuals)
+        covariance = complex_samples.outer_sum(residuals)
     else:
-        covariance = design.taylor_covariance(residuals, clusters)
+        covariance = complex_samples.taylor_covariance(residuals, clusters)
         # Asking a persona again repeats its probabilities, so it still counts once.
-        kish = design.kish_size(sizes.sum(axis=0), (sizes**2).sum(axis=0))
+        kish = complex_samples.kish_size(sizes.sum(axis=0), (sizes**2).sum(axis=0))
     personas = np.count_nonzero(sizes, axis=0).astype(np.float64)
     # Personas who are all certain of one option may be a near-unanimous sample, not a constant.
-    measurable = (personas >= design.FEWEST_PERSONAS) & ((shares > 0).sum(axis=-1) > 1)
-    return np.where(measurable, design.persona_size(shares, covariance, personas), kish)
+    measurable = (personas >= complex_samples.FEWEST_PERSONAS) & ((shares > 0).sum(axis=-1) > 1)
+    return np.where(measurable, complex_samples.persona_size(shares, covariance, personas), kish)
 
 
 def _warn_of_few_clusters(

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mirrorpoll.evaluation.layout import Layout
-from mirrorpoll.stats.arrays import whole_size
-from mirrorpoll.stats.design import Floats, Indices
+from mirrorpoll.stats.arrays import Floats, Indices, whole_size
 from mirrorpoll.survey import Group
 
 

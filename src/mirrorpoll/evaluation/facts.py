@@ -11,7 +11,7 @@ from mirrorpoll.evaluation.result import SampleFacts
 from mirrorpoll.evaluation.samples import Sample
 from mirrorpoll.evaluation.settings import Settings
 from mirrorpoll.evaluation.tables import Scored
-from mirrorpoll.stats.design import wilson_interval
+from mirrorpoll.stats.complex_samples import wilson_interval
 from mirrorpoll.survey import NOT_ASKED, STATUSES, Counts, Responses, RunRecord, listing
 
 _HIGH_NONRESPONSE = 0.2

@@ -18,7 +18,7 @@ from mirrorpoll.evaluation.remarks import Remarks, reasons
 from mirrorpoll.evaluation.result import GroupComparison
 from mirrorpoll.evaluation.samples import Sample
 from mirrorpoll.evaluation.settings import Settings
-from mirrorpoll.stats.design import Floats, Indices
+from mirrorpoll.stats.arrays import Floats, Indices
 from mirrorpoll.survey import Counts, Group, InputError, Responses
 
 _FEWEST_PAIRS_DRAWN = 500

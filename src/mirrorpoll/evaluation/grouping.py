@@ -8,7 +8,7 @@ import pandas as pd
 
 from mirrorpoll.evaluation.remarks import Remarks, group_listing
 from mirrorpoll.evaluation.samples import Sample
-from mirrorpoll.stats.design import Indices
+from mirrorpoll.stats.arrays import Indices
 from mirrorpoll.survey import (
     EVERYONE,
     Group,

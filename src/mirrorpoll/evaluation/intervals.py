@@ -9,7 +9,8 @@ from mirrorpoll.evaluation.drawing import Drawer
 from mirrorpoll.evaluation.grouping import Grouping
 from mirrorpoll.evaluation.samples import Sample
 from mirrorpoll.evaluation.verdicts import Columns
-from mirrorpoll.stats.design import Floats, Indices, bootstrap_multipliers
+from mirrorpoll.stats.arrays import Floats, Indices
+from mirrorpoll.stats.complex_samples import bootstrap_multipliers
 from mirrorpoll.survey import EVERYONE, Basis
 
 _Z = 1.96

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import ndtr, ndtri
 
 from mirrorpoll.evaluation.samples import Sample, columns_in
-from mirrorpoll.stats.design import Floats, Indices
+from mirrorpoll.stats.arrays import Floats, Indices
 from mirrorpoll.survey import Basis
 
 _COLUMNS = ("simulator", "question", "n", "effect", "low", "high", "p_value", "note")

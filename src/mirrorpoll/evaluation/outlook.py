@@ -9,7 +9,7 @@ from mirrorpoll.evaluation.layout import shared_layout
 from mirrorpoll.evaluation.remarks import Remarks
 from mirrorpoll.evaluation.samples import line_up
 from mirrorpoll.evaluation.settings import Settings
-from mirrorpoll.stats.design import Floats
+from mirrorpoll.stats.arrays import Floats
 from mirrorpoll.stats.equivalence import equivalence_rate
 from mirrorpoll.survey import EVERYONE, Counts, Responses
 

@@ -11,7 +11,8 @@ from mirrorpoll.evaluation.layout import SILENCE, Layout, declined
 from mirrorpoll.evaluation.options import choice_places
 from mirrorpoll.evaluation.remarks import Remarks
 from mirrorpoll.evaluation.settings import Settings
-from mirrorpoll.stats.design import Clusters, Floats, Indices, merge_lonely_strata
+from mirrorpoll.stats.arrays import Floats, Indices
+from mirrorpoll.stats.complex_samples import Clusters, merge_lonely_strata
 from mirrorpoll.survey import (
     NO_ANSWER,
     NOT_ASKED,

@@ -4,7 +4,7 @@ import numpy as np
 
 from mirrorpoll import stats
 from mirrorpoll.evaluation.cells import Cells
-from mirrorpoll.stats.design import Floats
+from mirrorpoll.stats.arrays import Floats
 
 
 def tvd(cells: Cells) -> Floats:

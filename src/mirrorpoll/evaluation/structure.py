@@ -16,7 +16,7 @@ from mirrorpoll.evaluation.result import Correlations
 from mirrorpoll.evaluation.samples import Sample
 from mirrorpoll.evaluation.settings import Settings
 from mirrorpoll.stats import structure
-from mirrorpoll.stats.design import Floats, Indices
+from mirrorpoll.stats.arrays import Floats, Indices
 from mirrorpoll.stats.structure import Reals, Scores, root_mean_square
 from mirrorpoll.survey import Basis, Group, listing
 

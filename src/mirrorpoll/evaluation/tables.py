@@ -13,7 +13,7 @@ from mirrorpoll.evaluation.outlook import perfect_rate
 from mirrorpoll.evaluation.remarks import reasons
 from mirrorpoll.evaluation.result import VERDICTS
 from mirrorpoll.evaluation.verdicts import Columns
-from mirrorpoll.stats.design import Floats
+from mirrorpoll.stats.arrays import Floats
 from mirrorpoll.survey import Group
 
 _SIZES = ("n_human", "n_simulated", "n_eff_human", "n_eff_simulated")

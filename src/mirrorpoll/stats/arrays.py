@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
 Integers: TypeAlias = NDArray[np.int64]
+Indices: TypeAlias = NDArray[np.intp]
 Flags: TypeAlias = NDArray[np.bool_]
 # A Python scalar for one cell, an array for many. Types cannot tell the two inputs apart.
 PerCell: TypeAlias = Any

@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mirrorpoll.stats.design import Clusters, Floats, Indices, bootstrap_multipliers, kish_size
+from mirrorpoll.stats.arrays import Floats, Indices
+from mirrorpoll.stats.complex_samples import Clusters, bootstrap_multipliers, kish_size
 
 DRAWS = 199
 # Beyond these sizes a correlation's noise is normal and shrinks as 1 / sqrt(n), so it is cheaper

@@ -3,11 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import ndtri
 
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
+from mirrorpoll.stats.arrays import Floats, Indices
 
 FEWEST_PERSONAS = 5
 # Personas that differ by less than this size implies differ by rounding error alone.
