@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from mirrorpoll.formats.questionnaires.writing import questionnaire_yaml
 from mirrorpoll.survey import NO_ANSWER, NOT_ASKED, Option, Question, Questionnaire
 
 
@@ -28,6 +29,11 @@ def write(folder, text, name="answers.csv", encoding="utf-8"):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(text.encode(encoding))
     return path
+
+
+def as_yaml(folder, questionnaire):
+    """Save a questionnaire as `init` does, and give the path."""
+    return write(folder, questionnaire_yaml(questionnaire), "q.yaml")
 
 
 def codes(responses, name):

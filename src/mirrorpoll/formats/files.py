@@ -5,11 +5,12 @@ import gzip
 import io
 import lzma
 import re
-import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile, ZipFile
 
 from mirrorpoll.formats import limits
 from mirrorpoll.survey import InputError, listing
@@ -34,6 +35,7 @@ def binary_kind(start: bytes) -> str | None:
 
 
 def unreadable(path: Path, expected: str, error: Exception) -> InputError:
+    """The error for a binary file that its library cannot read: it is misnamed or damaged."""
     with path.open("rb") as file:
         start = file.read(512)
     kind = binary_kind(start) or ("text, such as a .csv" if start and 0 not in start else None)
@@ -66,13 +68,10 @@ def read_bytes(path: Path) -> bytes:
     if unpack is None:
         return path.read_bytes()
     unpacked = io.BytesIO()
-    try:
-        with unpack(path) as stream:
-            while block := stream.read(2**24):
-                unpacked.write(block)
-                limits.check_bytes(path, unpacked.tell())
-    except _UNPACKING_ERRORS as error:
-        raise _cannot_unpack(path, error) from None
+    with _unpacking(path), unpack(path) as stream:
+        while block := stream.read(2**24):
+            unpacked.write(block)
+            limits.check_bytes(path, unpacked.tell())
     return unpacked.getvalue()
 
 
@@ -84,19 +83,16 @@ def content_suffix(path: Path) -> str:
     """The ending that says what a file holds: `.csv` for `a.CSV`, `a.csv.gz` or a .zip of one."""
     if path.suffix.lower() != ".zip":
         return Path(path.stem if is_compressed(path) else path).suffix.lower()
-    try:
-        with zipfile.ZipFile(checked_file(path)) as archive:
-            return Path(_only_member(archive)).suffix.lower()
-    except _UNPACKING_ERRORS as error:
-        raise _cannot_unpack(path, error) from None
+    with _unpacking(path), ZipFile(checked_file(path)) as archive:
+        return Path(_only_member(archive)).suffix.lower()
 
 
 def _open_zip(path: Path) -> Any:
-    with zipfile.ZipFile(path) as archive:
+    with ZipFile(path) as archive:
         return archive.open(_only_member(archive))
 
 
-def _only_member(archive: zipfile.ZipFile) -> str:
+def _only_member(archive: ZipFile) -> str:
     names = [name for name in archive.namelist() if not name.endswith("/")]
     names = [name for name in names if not Path(name).name.startswith(".")]  # macOS adds these
     if len(names) != 1:
@@ -107,11 +103,16 @@ def _only_member(archive: zipfile.ZipFile) -> str:
     return names[0]
 
 
-def _cannot_unpack(path: Path, error: Exception) -> InputError:
-    return InputError(
-        f"{path} cannot be unpacked ({error}). It is cut off, or not a {path.suffix} file. "
-        "Copy it again, or give it the ending that fits."
-    )
+@contextmanager
+def _unpacking(path: Path) -> Iterator[None]:
+    try:
+        yield
+    # zipfile raises RuntimeError for a password and for an unknown method.
+    except (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, BadZipFile) as error:
+        raise InputError(
+            f"{path} cannot be unpacked ({error}). It is cut off, or not a {path.suffix} file. "
+            "Copy it again, or give it the ending that fits."
+        ) from None
 
 
 _UNPACKERS: dict[str, Callable[[Path], Any]] = {
@@ -120,12 +121,3 @@ _UNPACKERS: dict[str, Callable[[Path], Any]] = {
     ".xz": lzma.open,
     ".zip": _open_zip,
 }
-# zipfile raises RuntimeError for a password and for an unknown method.
-_UNPACKING_ERRORS = (
-    OSError,
-    EOFError,
-    RuntimeError,
-    zlib.error,
-    lzma.LZMAError,
-    zipfile.BadZipFile,
-)

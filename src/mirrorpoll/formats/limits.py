@@ -38,6 +38,7 @@ def check_size(source: str, rows: int, columns: int) -> None:
 
 
 def check_bytes(source: object, size: int) -> None:
+    """Refuse a file that is too large, on disk or unpacked."""
     if size > MAX_FILE_BYTES:
         raise InputError(
             f"{source} holds more than {MAX_FILE_BYTES:,} bytes, which is the limit. "

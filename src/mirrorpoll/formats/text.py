@@ -17,7 +17,7 @@ def read_text(path: str | PathLike[str], encoding: str | None = None) -> str:
     data = read_bytes(path)
     if kind := binary_kind(data):
         raise InputError(f"{path} is not text: it is {kind}. Give it the ending that fits.")
-    text = _decoded(data, encoding, path) if encoding else _detected(data)
+    text = _decode_as(data, encoding, path) if encoding else _decode(data)
     if text is None or _is_binary(text):
         raise InputError(
             f"{path} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. If it is "
@@ -26,12 +26,7 @@ def read_text(path: str | PathLike[str], encoding: str | None = None) -> str:
     return text.removeprefix("\ufeff")
 
 
-def _is_binary(text: str) -> bool:
-    """A model's reply may hold a stray NUL, but a first line does not, and neither do many."""
-    return "\x00" in text[:1_000].partition("\n")[0] or text.count("\x00") > 10 + len(text) / 100
-
-
-def _detected(data: bytes) -> str | None:
+def _decode(data: bytes) -> str | None:
     # The library's scores for garbled text misjudge tables and mixed scripts. With empty chunks
     # it has nothing to score, and takes the first encoding in which all the bytes are valid.
     match = from_bytes(
@@ -40,7 +35,8 @@ def _detected(data: bytes) -> str | None:
     return None if match is None else str(match)
 
 
-def _decoded(data: bytes, encoding: str, path: Path) -> str:
+def _decode_as(data: bytes, encoding: str, path: Path) -> str:
+    # Not through charset_normalizer, which does not say where decoding failed.
     try:
         return data.decode(encoding)
     except LookupError:
@@ -52,6 +48,11 @@ def _decoded(data: bytes, encoding: str, path: Path) -> str:
         raise InputError(
             f"{path}, line {line}: this is not {encoding} text. Correct --encoding or leave it out."
         ) from None
+
+
+def _is_binary(text: str) -> bool:
+    """Whether NULs are in the first line or frequent. A few may come from a model's replies."""
+    return "\x00" in text[:1_000].partition("\n")[0] or text.count("\x00") > 10 + len(text) / 100
 
 
 def read_limited(path: Path, encoding: str | None, most: int) -> str:

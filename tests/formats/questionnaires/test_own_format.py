@@ -9,7 +9,6 @@ from mirrorpoll.formats.questionnaires import (
     questionnaire_from_dict,
     questionnaire_to_dict,
     read_questionnaire,
-    write_questionnaire,
 )
 from mirrorpoll.survey import (
     InputError,
@@ -21,6 +20,7 @@ from mirrorpoll.survey import (
     as_code,
     match_key,
 )
+from tests.formats.surveys import as_yaml, write
 
 EVERY_KEY = """\
 name: Spending
@@ -223,8 +223,7 @@ def test_written_yaml_shares_scales_and_keeps_notes_as_comments(tmp_path):
         notes=("Guessed\nname: this",),
         warnings=("Careful.",),
     )
-    write_questionnaire(survey, tmp_path / "q.yaml")
-    assert (tmp_path / "q.yaml").read_text().splitlines() == [
+    assert as_yaml(tmp_path, survey).read_text().splitlines() == [
         "# - Guessed name: this",
         "",
         "language: en",
@@ -246,7 +245,7 @@ def test_written_yaml_shares_scales_and_keeps_notes_as_comments(tmp_path):
 
 
 AWKWARD = ["Yes", "null", "007", "1.10", "a: b", "a #1", "$1,000", "<<", "- x", "x:", "'", "é\n"]
-AWKWARD += ["two\n# lines", "a\n---", "../x", "1e3"]
+AWKWARD += ["two\n# lines", "a\n---", "../x", "1e3", "?x"]
 words = st.sampled_from(AWKWARD) | st.text(min_size=1).filter(str.strip)
 
 
@@ -273,12 +272,13 @@ def questionnaires(draw):
     return Questionnaire(tuple(questions), name=draw(words), traits={draw(words): trait})
 
 
+@pytest.mark.slow
 @given(questionnaires() | st.just(EXPECTED))
 def test_writing_then_reading_loses_nothing(tmp_path_factory, survey):
-    for name in ("q.yaml", "q.json"):
-        path = tmp_path_factory.getbasetemp() / name
-        write_questionnaire(survey, path)
-        assert read_questionnaire(path) == survey
+    folder = tmp_path_factory.getbasetemp()
+    assert read_questionnaire(as_yaml(folder, survey)) == survey
+    stored = json.dumps(questionnaire_to_dict(survey))
+    assert read_questionnaire(write(folder, stored, "q.json")) == survey
 
 
 def test_a_dict_keeps_a_selection_its_notes_and_its_order_through_sorted_json():

@@ -2,8 +2,9 @@ import csv
 
 import pytest
 
-from mirrorpoll.formats.questionnaires import read_questionnaire, write_questionnaire
+from mirrorpoll.formats.questionnaires import read_questionnaire
 from mirrorpoll.survey import InputError
+from tests.formats.surveys import as_yaml
 
 PROMPTS = {
     "Q1": ("1to4", "Rate this; say 1 to 4. Family."),
@@ -98,5 +99,4 @@ def test_the_published_prompts_are_read_whole_and_survive_yaml(corpus, tmp_path)
     assert [q.id for q in survey if q.recode] == [f"Q{number}" for number in range(122, 130)]
     assert len([q for q in survey if q.missing]) == 11
     assert "Q196 (en, cs, de)" in survey.warnings[0]
-    write_questionnaire(survey, tmp_path / "q.yaml")
-    assert read_questionnaire(tmp_path / "q.yaml") == survey
+    assert read_questionnaire(as_yaml(tmp_path, survey)) == survey

@@ -7,9 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mirrorpoll import formats
-from mirrorpoll.formats.questionnaires import read_questionnaire, write_questionnaire
+from mirrorpoll.formats.questionnaires import read_questionnaire
 from mirrorpoll.survey import InputError, Option, Question, Translation
 from tests.formats.questionnaires.qsf import block, choices, logic, question, write_qsf
+from tests.formats.surveys import as_yaml
 
 MATRIX = {
     "QuestionType": "Matrix",
@@ -216,5 +217,4 @@ def test_a_fielded_survey_matches_its_own_export(corpus, tmp_path, name, size):
         wording, _, *cells = columns[each.id]
         assert "".join(each.text.split()) in "".join(wording.split())
         assert Counter(answers[each.id].dropna()) == Counter(filter(None, cells))
-    write_questionnaire(survey, tmp_path / "q.yaml")
-    assert read_questionnaire(tmp_path / "q.yaml") == survey
+    assert read_questionnaire(as_yaml(tmp_path, survey)) == survey

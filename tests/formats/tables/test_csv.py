@@ -152,7 +152,7 @@ def test_both_parsers_read_what_the_csv_module_wrote(tmp_path_factory, rows, del
     path = write(tmp_path_factory.getbasetemp(), text.getvalue())
     quick = read_table(path)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(delimited, "plain_columns", lambda *_: None)
+        patch.setattr(delimited, "read_regular", lambda *_: None)
         careful = read_table(path)
     assert cells(quick) == cells(careful)
     assert list(quick.frame.index) == list(careful.frame.index)

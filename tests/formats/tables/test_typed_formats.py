@@ -106,6 +106,11 @@ def test_json_rows_may_nest_and_differ_in_letter_case(tmp_path):
     assert list(table.frame.index) == [1, 3]
 
 
+def test_json_keeps_every_digit_of_an_identifier_in_a_column_with_gaps(tmp_path):
+    text = f'{{"id": {2**60 + 1}}}\n{{"id": null}}\n'
+    assert cells(read_table(write(tmp_path, text, "a.jsonl"))) == {"id": [str(2**60 + 1), ""]}
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

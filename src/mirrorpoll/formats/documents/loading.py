@@ -1,7 +1,6 @@
 """Load a YAML or JSON file as dicts, lists and scalars."""
 
 import json
-from collections.abc import Callable
 from pathlib import Path
 
 from mirrorpoll.formats.documents.yaml_parsing import parse_yaml
@@ -32,7 +31,7 @@ def load_json(path: Path, encoding: str | None = None, *, as_text: bool = False)
     text = read_limited(path, encoding, MAX_JSON_BYTES)
     if not text.strip():
         raise InputError(f"{path} is empty. Save or export it again.")
-    number: Callable[[str], object] | None = str if as_text else None
+    number = str if as_text else None
     too_deep = InputError(f"{path} is nested more than {MAX_DEPTH} levels deep. Flatten it.")
     try:
         data = json.loads(text, object_pairs_hook=unique, parse_int=number, parse_float=number)
@@ -47,7 +46,7 @@ def load_json(path: Path, encoding: str | None = None, *, as_text: bool = False)
         raise
     except ValueError:
         raise InputError(f"{path} holds a number too long to read. Shorten it.") from None
-    level = [data]
+    level = [data]  # the values at one depth
     for _ in range(MAX_DEPTH + 1):
         level = [child for parent in level for child in _children(parent)]
     if level:

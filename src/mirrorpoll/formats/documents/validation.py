@@ -33,8 +33,8 @@ def validated(model: type[Model], data: object, path: str | Path) -> Model:
     try:
         return model.model_validate(data)
     except ValidationError as failure:
-        # A misspelt key also makes the right one missing, and of a union's members the one
-        # that got furthest is the one that was meant.
+        # Report one error. An unknown key comes first, since a misspelling also shows up as a
+        # missing key. Then the deepest, which belongs to the member of a union that was meant.
         error = max(
             failure.errors(include_url=False),
             key=lambda e: (e["type"] == "extra_forbidden", len(_follow(data, e["loc"])[0])),
@@ -50,7 +50,10 @@ def place(path: str | Path, data: object, location: Location) -> str:
 
 
 def _follow(data: Any, location: Location) -> tuple[list[tuple[Any, bool]], int | None]:
-    """The steps of a location that exist in the data, and the line of the last."""
+    """The steps of a location that exist in the data, and the line of the last.
+
+    Each step is a key or index, and whether it is an index.
+    """
     steps: list[tuple[Any, bool]] = []
     line = None
     for step in location:

@@ -1,7 +1,9 @@
-"""YAML 1.2 text as dicts, lists and scalars that remember their lines.
+"""Parse YAML 1.2 into dicts and lists that know the line of each entry.
 
-The data is built from the parser's events, so no tag ever constructs an object, and a limit
-stops the reading at the place where it is passed.
+ruamel.yaml parses, and the data is built here from its events, because none of its loaders fits.
+The round-trip loader turns the labels `1.10` and `007` into numbers. The base loader has no
+lines or merge keys, and cannot tell `null` from `"null"`. Both silently cut `Issue #1` short, and
+neither can stop at our limits before it has built the whole document.
 """
 
 import re
@@ -38,7 +40,7 @@ class LinedList(list[Any]):
 
 
 class NullWord(str):
-    """An unquoted `null` kept as text: a label where a label belongs, otherwise no value."""
+    """An unquoted `null` or `~`. It is text as an option's label, and no value anywhere else."""
 
 
 def parse_yaml(text: str, source: str, *, as_text: bool) -> object:
@@ -53,9 +55,9 @@ def parse_yaml(text: str, source: str, *, as_text: bool) -> object:
         ) from None
     except MarkedYAMLError as error:
         raise InputError(_syntax_message(error, text, source)) from None
+    except InputError:
+        raise
     except (YAMLError, AssertionError, OverflowError, ValueError) as error:
-        if isinstance(error, InputError):
-            raise
         # The scanner asserts on an unknown %YAML version and overflows on a bad \U escape.
         raise InputError(f"{source} is not valid YAML ({error}). Correct it.") from None
 
@@ -80,6 +82,8 @@ def _syntax_message(error: MarkedYAMLError, text: str, source: str) -> str:
 
 
 class _Builder:
+    """Builds a document from the parser's events. `in_flow` means inside `[...]` or `{...}`."""
+
     def __init__(self, text: str, source: str, as_text: bool) -> None:
         self.text, self.source, self.as_text = text, source, as_text
         self.events: Iterator[Any] = YAML(typ="safe", pure=True).parse(text)
@@ -99,7 +103,7 @@ class _Builder:
     def refusal(self, event: Any, problem: str) -> InputError:
         return InputError(f"{self.source}, line {event.start_mark.line + 1}: {problem}")
 
-    def count(self, event: Any, values: int) -> None:
+    def count_values(self, event: Any, values: int) -> None:
         self.values += values
         if self.values > MAX_VALUES:
             raise self.refusal(
@@ -108,7 +112,7 @@ class _Builder:
                 "Use fewer aliases, or split the file.",
             )
 
-    def check_room(self, event: Any, entries: Sized) -> None:
+    def check_length(self, event: Any, entries: Sized) -> None:
         if len(entries) >= MAX_ENTRIES:
             raise self.refusal(event, f"a list passes the limit of {MAX_ENTRIES:,}. Split it.")
 
@@ -122,7 +126,7 @@ class _Builder:
                 event, "tags are not read. Put quotes around text that starts with `!`."
             )
         before = self.values
-        self.count(event, 1)
+        self.count_values(event, 1)
         value: object
         if isinstance(event, events.ScalarEvent):
             value = self.scalar(event, in_flow)
@@ -145,7 +149,7 @@ class _Builder:
                 "Define it first, or put quotes around text that starts with `*`.",
             )
         value, size = self.anchors[event.anchor]
-        self.count(event, size)
+        self.count_values(event, size)
         return value
 
     def scalar(self, event: Any, in_flow: bool) -> object:
@@ -180,7 +184,7 @@ class _Builder:
         items = LinedList()
         items.lines = {}
         while not isinstance(event := next(self.events), events.SequenceEndEvent):
-            self.check_room(event, items)
+            self.check_length(event, items)
             items.lines[len(items)] = event.start_mark.line + 1
             items.append(self.node(event, depth, in_flow))
         return items
@@ -189,7 +193,7 @@ class _Builder:
         pairs = LinedDict()
         pairs.lines = {}
         while not isinstance(event := next(self.events), events.MappingEndEvent):
-            self.check_room(event, pairs)
+            self.check_length(event, pairs)
             key = self.node(event, depth, in_flow)
             value = self.node(next(self.events), depth, in_flow)
             if isinstance(key, dict | list):

@@ -1,4 +1,8 @@
-"""Write YAML that is pleasant to edit, a few lines at a time."""
+"""Write YAML that is pleasant to edit, a few lines at a time.
+
+ruamel.yaml's emitter cannot choose between `[a, b]` and a block by the width of the line, and it
+leaves a label such as `?x` unquoted inside brackets, where its own parser then misreads it.
+"""
 
 import re
 import textwrap
@@ -8,6 +12,7 @@ from typing import Any
 from mirrorpoll.survey import as_code
 
 _WIDTH = 100
+# Text that needs no quotes
 _PLAIN = re.compile(r"(?:[\w$(/]|-\d|\.\./)(?:[^:#]|:(?=\S))*")
 _BREAKS_FLOW = re.compile(r"[,:?\[\]{}]")
 # Words that a reader of typed YAML, 1.1 included, would not take as text
@@ -15,7 +20,7 @@ _KEYWORD = re.compile(r"null|true|false|yes|no|on|off|-?[\d.]+e[-+]?\d+", re.IGN
 
 
 def comment(text: str, *, indent: str = "", bullet: bool = False) -> list[str]:
-    """Comment lines that no character of `text` can end."""
+    """`text` as comment lines. Line breaks in it become spaces, so none of it is read as YAML."""
     return textwrap.wrap(
         "".join(character if character.isprintable() else " " for character in text),
         _WIDTH,
@@ -27,7 +32,7 @@ def comment(text: str, *, indent: str = "", bullet: bool = False) -> list[str]:
 
 
 def yaml_lines(mapping: Mapping[str, Any], indent: str = "") -> Iterator[str]:
-    """Block YAML, in which a short flat list or mapping keeps to one line."""
+    """A mapping as block YAML. A list or mapping inside it takes one line if it fits."""
     for key, value in mapping.items():
         head = f"{indent}{_scalar(key)}:"
         if len(head) > 1000:  # YAML's limit on a key without `?`

@@ -2,11 +2,5 @@
 
 from mirrorpoll.formats.questionnaires.dicts import questionnaire_from_dict, questionnaire_to_dict
 from mirrorpoll.formats.questionnaires.opening import read_questionnaire
-from mirrorpoll.formats.questionnaires.writing import write_questionnaire
 
-__all__ = [
-    "questionnaire_from_dict",
-    "questionnaire_to_dict",
-    "read_questionnaire",
-    "write_questionnaire",
-]
+__all__ = ["questionnaire_from_dict", "questionnaire_to_dict", "read_questionnaire"]

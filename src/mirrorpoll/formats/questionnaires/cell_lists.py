@@ -9,7 +9,8 @@ from mirrorpoll.formats.limits import MAX_OPTIONS
 from mirrorpoll.survey import InputError, as_code, as_number
 
 _NUMBER = r"[-−+]?[0-9]+(?:\.[0-9]+)?"
-# `18-29`, `9:30`, `1.5 hours` and `<=5` are labels, so each mark counts only in some company.
+# A code and its label: `1=Yes`, `1) Yes`, `1: Yes`, `1. Yes`, `1 - Yes` or `a=Yes`.
+# The lookarounds keep `18-29`, `9:30` and `1.5 hours` whole, as labels.
 _CODED = re.compile(
     rf"(?P<code>{_NUMBER}|\w{{1,3}}(?=\s*=))\s*"
     r"(?:=|\)|:(?![0-9])|\.(?=\s)|(?<=\s)[-–](?=\s+[^\W\d]))\s*(?P<label>\S.*)",

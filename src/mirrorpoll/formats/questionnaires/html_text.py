@@ -1,4 +1,8 @@
-"""Wording that a survey platform keeps as HTML, as plain text."""
+"""Turn a survey platform's HTML into the plain text that prompts use.
+
+The libraries for this would change prompts: html-text reads `<u>un</u>likely` as "un likely",
+inscriptis adds spaces and bullets, and html2text adds Markdown's marks.
+"""
 
 import re
 from html.parser import HTMLParser

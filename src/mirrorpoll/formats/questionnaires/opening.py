@@ -1,4 +1,4 @@
-"""Read a questionnaire from whatever file or folder holds it."""
+"""Choose the reader for a questionnaire, by what the file or folder holds."""
 
 from pathlib import Path
 
@@ -14,16 +14,43 @@ from mirrorpoll.formats.questionnaires.qualtrics import read_qsf
 from mirrorpoll.formats.questionnaires.sheet_rows import header_key, rows_of
 from mirrorpoll.formats.questionnaires.spreadsheet import lists_questions, read_question_sheet
 from mirrorpoll.formats.tables import open_table
+from mirrorpoll.formats.tables.opening import LABELLED_SUFFIXES
 from mirrorpoll.survey import InputError, Questionnaire, listing
-
-LABELLED_SUFFIXES = (".sav", ".zsav", ".dta")
 
 
 def read_questionnaire(source: str | Path, *, encoding: str | None = None) -> Questionnaire:
-    """The questionnaire in a file or folder.
+    """Read a questionnaire from a file or folder.
 
-    That is YAML or JSON, a sheet with one row per question, a Qualtrics `.qsf`, the labels of an
-    SPSS or Stata file, an OpinionQA folder or the prompt folder of llm-survey-eval.
+    Parameters
+    ----------
+    source : str or Path
+        YAML or JSON in mirrorpoll's own format, a sheet with one row per question, a Qualtrics
+        `.qsf`, an SPSS or Stata file with labels, an OpinionQA folder, or the prompt folder of
+        llm-survey-eval.
+    encoding : str, optional
+        The encoding of a text file that is not in UTF-8, UTF-16 or Windows-1252.
+
+    Returns
+    -------
+    Questionnaire
+        Its `notes` say what was guessed or left out, and its `warnings` what may mislead.
+
+    Raises
+    ------
+    InputError
+        If the source holds no valid questionnaire. The message names the place and the cure.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from pathlib import Path
+    >>> import mirrorpoll as mp
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = Path(folder, "survey.yaml")
+    ...     _ = path.write_text("questions: [{id: vote, options: {1: Yes, 0: No}}]")
+    ...     survey = mp.read_questionnaire(path)
+    >>> [(option.code, option.label) for option in survey["vote"].options]
+    [('1', 'Yes'), ('0', 'No')]
     """
     path = Path(source)
     if not path.is_dir() and content_suffix(path) in LABELLED_SUFFIXES:

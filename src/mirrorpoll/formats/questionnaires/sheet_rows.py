@@ -1,4 +1,4 @@
-"""A small table, row by row, with its headers spelled one way."""
+"""The rows of a sheet that lists questions, each as a dict of cells by column."""
 
 import re
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from mirrorpoll.survey import InputError
 @dataclass(frozen=True)
 class Row:
     cells: dict[str, str]  # by `header_key`
-    place: str
+    place: str  # the file and row, for messages
 
 
 def header_key(name: str) -> str:

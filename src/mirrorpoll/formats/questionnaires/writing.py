@@ -1,30 +1,15 @@
-"""A questionnaire as YAML that is pleasant to edit."""
+"""Write a questionnaire as YAML that is pleasant to edit."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Container, Mapping
-from pathlib import Path
 from typing import Any
 
 from mirrorpoll.formats.documents.yaml_writing import comment, yaml_lines
 from mirrorpoll.formats.questionnaires.dicts import questionnaire_to_dict
-from mirrorpoll.survey import InputError, Questionnaire
+from mirrorpoll.survey import Questionnaire
 
 _CHOICE_KEYS = ("options", "nonresponse")
-
-
-def write_questionnaire(questionnaire: Questionnaire, path: str | Path) -> None:
-    """Save a questionnaire as YAML, or as JSON if the name ends in `.json`."""
-    path = Path(path)
-    if path.suffix.lower() == ".json":
-        text = json.dumps(questionnaire_to_dict(questionnaire), indent=2) + "\n"
-    else:
-        text = questionnaire_yaml(questionnaire)
-    try:
-        path.write_text(text, encoding="utf-8", newline="\n")
-    except OSError as error:
-        raise InputError(f"{path} cannot be written: {error.strerror}. Choose another.") from None
 
 
 def questionnaire_yaml(
@@ -53,28 +38,31 @@ def questionnaire_yaml(
 
 def _share_scales(questions: list[dict[str, Any]]) -> dict[str, Any]:
     """Replace options that several questions have by a scale's name, and return the scales."""
-    holders = [*questions, *(t for q in questions for t in q.get("translations", {}).values())]
-    holders = [holder for holder in holders if "options" in holder]
-    keys = [(_battery(holder), repr(holder["options"])) for holder in holders]
+    entries = [*questions, *(t for q in questions for t in q.get("translations", {}).values())]
+    entries = [entry for entry in entries if "options" in entry]
+    keys = [(_battery(entry), repr(entry["options"])) for entry in entries]
     uses = Counter(keys)
     scales: dict[str, Any] = {}
     names: dict[tuple[str, str], str] = {}
-    for holder, key in zip(holders, keys, strict=True):
+    for entry, key in zip(entries, keys, strict=True):
         if uses[key] > 1:
             if key not in names:
-                base = f"{key[0]}_scale" if key[0] else _name_from_ends(holder["options"])
+                base = f"{key[0]}_scale" if key[0] else _name_from_ends(entry["options"])
                 names[key] = _unused(base, scales)
-                scales[names[key]] = holder["options"]
-            holder["options"] = names[key]
+                scales[names[key]] = entry["options"]
+            entry["options"] = names[key]
     return scales
 
 
-def _battery(holder: dict[str, Any]) -> str:
-    """`Q2` for `Q2_5` if its options await labels, which only its own battery will share."""
-    options = holder["options"]
-    if "id" not in holder or "verbatim" in holder or list(options) != list(options.values()):
+def _battery(entry: dict[str, Any]) -> str:
+    """`Q2` for `Q2_5` if its options are bare codes, and otherwise "".
+
+    The user will label those codes, and the labels will fit this battery only.
+    """
+    options = entry["options"]
+    if "id" not in entry or "verbatim" in entry or list(options) != list(options.values()):
         return ""
-    return str(holder["id"].rpartition("_")[0] or holder["id"])
+    return str(entry["id"].rpartition("_")[0] or entry["id"])
 
 
 def _name_from_ends(options: dict[str, str] | list[str]) -> str:

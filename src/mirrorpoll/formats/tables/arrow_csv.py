@@ -1,6 +1,8 @@
-"""The quick way through a CSV whose rows are all ordinary, with Arrow's parser.
+"""Read a CSV with Arrow, if every row below the header is a full row of data.
 
-Anything else, such as a ragged, empty or repeated row, is left to the row-by-row reader.
+Any other file goes row by row through the `csv` module. Neither parser can replace the other:
+`csv` alone takes over twice as long in benchmarks/reading.py, and Arrow cannot pad a short row or
+read a quoted cell after a space. pandas' parser cannot tell a short row from blank cells.
 """
 
 import csv
@@ -19,14 +21,15 @@ from mirrorpoll.formats.tables.headers import Layout, is_total
 from mirrorpoll.formats.tables.sheets import Column
 
 _BLOCK_BYTES = 2**22
-# A last row of these shows that no open quote has swallowed the end. No cell holds a NUL.
-_END = "\x00"
+# A row of these is added at the end. If it does not come back as a row, an unclosed quote took it
+# into a cell. The data itself holds no NUL.
+_END_MARK = "\x00"
 
 
-def plain_columns(
+def read_regular(
     data: bytes, delimiter: str, path: Path, layout: Layout, places: Sequence[int]
 ) -> tuple[int, list[Column]] | None:
-    """The number of rows and the columns at `places`, or None if some row needs a closer look."""
+    """The number of rows and the columns at `places`, or None if any row is irregular."""
     width = len(layout.names)
     start, end = _end_of_rows(data, delimiter, layout.rows_used), len(data)
     while end > start and data[end - 1] in b"\r\n":
@@ -36,22 +39,24 @@ def plain_columns(
     # The first columns and the last help to tell empty rows and footers from data.
     wanted = sorted({*places, 0, min(1, width - 1), width - 1})
     limits.check_size(str(path), data.count(b"\n", start, end) + 1, len(wanted))
-    last_row = ("\n" + delimiter.join([_END] * width)).encode()
+    last_row = ("\n" + delimiter.join([_END_MARK] * width)).encode()
     try:
         parsed = _parse([memoryview(data)[start:end], last_row], delimiter, width, wanted)
     except pa.ArrowInvalid:
         return None
     limits.check_size(str(path), len(parsed) - 1, len(wanted))  # lines may end in CR alone
     columns = dict(zip(wanted, map(_numbered, parsed.columns), strict=True))
-    if any(texts[codes[-1]] != _END for codes, texts in columns.values()):
+    if any(texts[codes[-1]] != _END_MARK for codes, texts in columns.values()):
         return None
     columns = {place: (codes[:-1], texts[:-1]) for place, (codes, texts) in columns.items()}
-    if not _all_ordinary(columns, layout):
+    if not _all_data(columns, layout):
         return None
     return len(parsed) - 1, [columns[place] for place in places]
 
 
 def _end_of_rows(data: bytes, delimiter: str, rows: int) -> int:
+    """The offset in bytes at which the first `rows` rows end."""
+
     def lines() -> io.TextIOWrapper:
         return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="")
 
@@ -84,19 +89,20 @@ def _parse(
 
 
 def _numbered(column: Any) -> Column:
-    """Texts are numbered in order of appearance, so the end mark comes last."""
+    """Number a column's texts in order of appearance, which puts the end mark last."""
     merged = column.unify_dictionaries().combine_chunks()
     texts = merged.dictionary.to_pylist()
     return merged.indices.to_numpy().astype(np.min_scalar_type(len(texts))), texts
 
 
-def _all_ordinary(columns: dict[int, Column], layout: Layout) -> bool:
+def _all_data(columns: dict[int, Column], layout: Layout) -> bool:
+    """Whether no row can be empty, a footer or a repeated header, to judge by these columns."""
     rows = len(columns[0][0])
     if is_total(columns[0][1][columns[0][0][-1]]):
         return False
     filled, like_header = np.zeros(rows, dtype=bool), np.ones(rows, dtype=bool)
     for place, (codes, texts) in columns.items():
-        # Arrow takes a quote after a space for text.
+        # After a space, Arrow reads a quote as text and not as the start of a quoted cell.
         if any(text[:1] == " " and text.lstrip(" ")[:1] == '"' for text in texts):
             return False
         if (place or len(layout.names) == 1) and not filled.all():

@@ -1,4 +1,4 @@
-"""CSV and TSV."""
+"""Read CSV and TSV files."""
 
 import csv
 import io
@@ -9,7 +9,7 @@ from pathlib import Path
 from clevercsv import Detector
 
 from mirrorpoll.formats import limits
-from mirrorpoll.formats.tables.arrow_csv import plain_columns
+from mirrorpoll.formats.tables.arrow_csv import read_regular
 from mirrorpoll.formats.tables.sheets import Sheet, open_sheet
 from mirrorpoll.formats.tables.table import TableFile
 from mirrorpoll.formats.text import read_text
@@ -34,11 +34,9 @@ def open_delimited(path: Path, encoding: str | None) -> TableFile:
     delimiter = (dialect and dialect.delimiter) or ","
     data, ends_mid_line = text.encode(), not text.endswith(("\n", "\r"))
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_CELL_CHARACTERS))
-    rows, plain = (
-        partial(_rows, data, delimiter, path),
-        partial(plain_columns, data, delimiter, path),
-    )
-    return open_sheet(Sheet(str(path), rows, delimiter, ends_mid_line, plain_columns=plain))
+    rows = partial(_rows, data, delimiter, path)
+    fast_path = partial(read_regular, data, delimiter, path)
+    return open_sheet(Sheet(str(path), rows, delimiter, ends_mid_line, fast_path=fast_path))
 
 
 def _rows(data: bytes, delimiter: str, path: Path) -> Iterator[list[str]]:
@@ -54,7 +52,7 @@ def _rows(data: bytes, delimiter: str, path: Path) -> Iterator[list[str]]:
     number = 0
     try:
         for row in csv.reader(watched(), delimiter=delimiter, skipinitialspace=True):
-            # Only an open quote makes the reader look past the last line before it gives a row.
+            # A row that comes only after the input has run out ends in an unclosed quote.
             if ran_out:
                 raise csv.Error
             number += 1

@@ -1,4 +1,4 @@
-"""Excel and OpenDocument workbooks."""
+"""Read Excel and OpenDocument workbooks."""
 
 import re
 import zipfile
@@ -59,7 +59,7 @@ def _check_unpacked_size(path: Path) -> None:
 
 
 def _check_area(path: Path, sheet: bytes) -> None:
-    """One stray cell far away would make the library fill the memory with the blanks before it."""
+    """Refuse a sheet with a far-off cell, since calamine allocates every blank cell up to it."""
     declared = _DIMENSION.search(sheet, 0, 5_000)
     if declared and _area(declared[1], declared[2]) <= limits.MAX_SHEET_CELLS:
         return
@@ -76,6 +76,7 @@ def _check_area(path: Path, sheet: bytes) -> None:
 
 
 def _area(column: bytes, row: bytes) -> int:
+    """The number of cells from A1 to a cell such as `b"XFD", b"12"`."""
     return reduce(lambda number, letter: number * 26 + letter - 64, column, 0) * int(row)
 
 

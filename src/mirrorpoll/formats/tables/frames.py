@@ -1,4 +1,4 @@
-"""Typed values, from a DataFrame or a binary file, as text."""
+"""Turn a DataFrame's typed values into a table of text."""
 
 from collections.abc import Sequence
 from datetime import datetime, time

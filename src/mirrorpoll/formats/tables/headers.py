@@ -1,4 +1,4 @@
-"""Finding the header among the first rows of a sheet: titles, Qualtrics, SurveyMonkey."""
+"""Find a sheet's header: below any title, and in several rows for Qualtrics and SurveyMonkey."""
 
 import re
 from collections.abc import Sequence
@@ -14,7 +14,8 @@ Row = Sequence[str]
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _IMPORT_ID = re.compile(r"""\{\s*["']ImportId["']""", re.IGNORECASE)
-_QUALTRICS_OPENERS = {
+# Names and wordings of the columns that Qualtrics adds to an export
+_QUALTRICS_COLUMNS = {
     ("startdate", "start date"),
     ("enddate", "end date"),
     ("recordeddate", "recorded date"),
@@ -23,7 +24,7 @@ _QUALTRICS_OPENERS = {
     ("v1", "responseid"),
 }
 _TOTALS = {"total", "totals", "grand total", "sum", "gesamt", "summe", "celkem"}
-# Words that stand among numbers, and so show no header
+# Words for a missing answer. One of these above a column of numbers is data, not a name.
 _BLANK_WORDS = {"na", "n/a", "#n/a", "nan", "null", "none", "missing", "refused", "dk", "-", "."}
 _BLANK_WORDS |= {"unknown", "declined", "skipped", "unsure", "other", "never"}
 _BLANK_WORDS |= {f".{letter}" for letter in ascii_lowercase}
@@ -34,7 +35,7 @@ _SURVEYMONKEY_PLAIN = {"", "response", "open-ended response"}
 
 @dataclass(frozen=True)
 class Layout:
-    """What the top of a sheet says."""
+    """A sheet's column names and wording, and the row at which its data begin."""
 
     names: tuple[str, ...]
     header_row: Row
@@ -70,28 +71,21 @@ def find_layout(head: Sequence[Row], source: str) -> Layout:
     start = next(order for order, place in enumerate(places) if not _is_title(head, place))
     notes = [f"{source}: took row {places[start] + 1} as the header, below a title."] * bool(start)
     places = places[start:]
-    width = max(extent(head[place]) for place in places[:2])
-    # Data may run past the last name only where the header has a blank cell for it.
-    width = max(width if _is_surveymonkey([head[p] for p in places]) else 0, len(head[places[0]]))
-    rows = [
-        [cell.strip() for cell in head[p][:width]] + [""] * (width - len(head[p])) for p in places
-    ]
+    given = [head[place] for place in places]
+    _check_split(given, source)
+    # The header sets the width. SurveyMonkey's second row runs further if a grid comes last.
+    width = max(len(given[0]), extent(given[1]) if _is_surveymonkey(given) else 0)
+    rows = [[cell.strip() for cell in row[:width]] + [""] * (width - len(row)) for row in given]
 
-    _check_split([head[place] for place in places], source)
-
+    ids_at = next((n for n, row in enumerate(rows[:3]) if any(map(_IMPORT_ID.match, row))), 0)
     cells, wording, header_rows, platform = rows[0], [""] * width, 1, ""
     if _is_surveymonkey(rows):
         cells = wording = _surveymonkey_names(rows[0], rows[1])
         header_rows, platform = 2, "SurveyMonkey"
-    elif ids_at := next(
-        (n for n, row in enumerate(rows[:3]) if any(map(_IMPORT_ID.match, row))), 0
-    ):
-        wording, header_rows, platform = (
-            rows[1] if ids_at == 2 else wording,
-            ids_at + 1,
-            "Qualtrics",
-        )
-    elif len(rows) > 1 and _QUALTRICS_OPENERS & set(zip(*map(_keys, rows[:2]), strict=True)):
+    elif ids_at:
+        wording = rows[1] if ids_at == 2 else wording
+        header_rows, platform = ids_at + 1, "Qualtrics"
+    elif len(rows) > 1 and _QUALTRICS_COLUMNS & set(zip(*map(_keys, rows[:2]), strict=True)):
         wording, header_rows, platform = rows[1], 2, "Qualtrics"
     elif _second_row_is_wording(rows):
         wording, header_rows = rows[1], 2
@@ -99,7 +93,7 @@ def find_layout(head: Sequence[Row], source: str) -> Layout:
     names = column_names([unescaped(cell) for cell in cells], source)
     worded = {name: text for name, text in zip(names, wording, strict=True) if text}
     used = places[header_rows - 1] + 1
-    return Layout(names, head[places[0]], used, worded, platform, tuple(notes))
+    return Layout(names, given[0], used, worded, platform, tuple(notes))
 
 
 def _check_split(rows: Sequence[Row], source: str) -> None:
@@ -117,6 +111,7 @@ def _keys(row: Row) -> list[str]:
 
 
 def _is_title(head: Sequence[Row], place: int) -> bool:
+    """Whether the row at `place` is a title or a heading, so that the header is further down."""
     row, below = head[place], [later for later in head[place + 1 :] if extent(later)]
     if not below or _is_surveymonkey([row, below[0]]):
         return False
@@ -135,14 +130,14 @@ def _is_title(head: Sequence[Row], place: int) -> bool:
 
 
 def _stands_above_names(row: Row, below: Sequence[Row], set_apart: bool) -> bool:
-    """Whether a row has merged headings, or a title that its commas cut up, above the names."""
+    """Whether the names come below this row, which holds merged headings or a title with commas."""
     names, *data = list(dropwhile(lambda later: extent(later) == 1, below)) or below
     names = [name.strip() for name in names[: extent(names)]]
     if not data or not all(names) or len(set(names)) < len(names):
         return False
     if any(as_number(name) is not None or name.endswith("?") for name in names):
         return False
-    # Names stand above numbers, where an answer in words would have more words below it.
+    # A word with only numbers below it is a name. An answer would have other words below it.
     above_numbers = [
         name
         for name, *cells in zip(names, *data, strict=False)
@@ -186,7 +181,7 @@ def _surveymonkey_names(questions: Row, parts: Row) -> list[str]:
 
 
 def _second_row_is_wording(rows: Sequence[Row]) -> bool:
-    """Whether row 2 has a text of its own above every column of numbers, one of them a sentence."""
+    """Whether row 2 has distinct texts above the columns of numbers, and one is a sentence."""
     if len(rows) < 4:
         return False
     above_numbers = [

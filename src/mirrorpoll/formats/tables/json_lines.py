@@ -1,8 +1,13 @@
-"""JSON Lines, and a JSON list of the same objects."""
+"""Read JSON Lines, or a JSON list of the same objects.
+
+pandas' reader rounds long identifiers in a column with gaps, and lets a repeated key overwrite an
+answer. Arrow's refuses a column that mixes numbers and text. Neither names the line at fault.
+"""
 
 import json
 import re
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -41,8 +46,12 @@ def parse_json(text: str, source: str, first_line: int = 1) -> Any:
 def open_json(path: Path, encoding: str | None) -> TableFile:
     """One row per object. The keys of an object inside it become columns too."""
     source, rows = str(path), {}
-    spelled: dict[str, str] = {}
     first_spelling: dict[str, str] = {}
+
+    @cache
+    def column_of(key: str) -> str:
+        return first_spelling.setdefault(name_key(key), key)
+
     for number, record in _records(read_text(path, encoding), source):
         if not isinstance(record, dict):
             raise InputError(
@@ -51,11 +60,9 @@ def open_json(path: Path, encoding: str | None) -> TableFile:
             )
         row = {}
         for key, value in _flattened(record):
-            if key not in spelled:
-                spelled[key] = first_spelling.setdefault(name_key(key), key)
-            if spelled[key] in row:
+            if (column := column_of(key)) in row:
                 raise InputError(f"{source}, row {number}: duplicate key {key!r}. Rename one.")
-            row[spelled[key]] = value
+            row[column] = value
         rows[number] = row
         limits.check_size(source, len(rows), len(first_spelling))
     if not first_spelling:
@@ -73,7 +80,7 @@ def _records(text: str, source: str) -> Iterator[tuple[int, Any]]:
             "or a list of objects. For llm-survey-eval conversations, name their folder."
         )
     # Not splitlines(), which also splits at characters that JSON allows inside strings.
-    for number, line in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
         if line.strip():
             yield number, parse_json(line, source, number)
 

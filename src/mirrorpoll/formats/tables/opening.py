@@ -1,4 +1,4 @@
-"""Choosing the reader for a file by its ending."""
+"""Choose the reader for a table by the file's ending."""
 
 from collections.abc import Iterable
 from os import PathLike
@@ -12,7 +12,7 @@ from mirrorpoll.formats.tables.table import Table, TableFile
 from mirrorpoll.survey import InputError
 
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
-_LABELLED = {".sav", ".zsav", ".dta"}
+LABELLED_SUFFIXES = {".sav", ".zsav", ".dta"}  # SPSS and Stata
 _PARQUET = {".parquet", ".pq"}
 _JSON = {".jsonl", ".ndjson", ".json"}
 _OTHER = {".rds", ".rdata", ".rda", ".sas7bdat", ".xpt", ".por", ".pkl", ".pickle", ".feather"}
@@ -37,7 +37,7 @@ def open_table(
         return open_frame(source)
     path, sheet = _split_sheet(Path(source).expanduser())
     suffix = content_suffix(checked_file(path))
-    if is_compressed(path) and suffix in _WORKBOOKS | _LABELLED | _PARQUET:
+    if is_compressed(path) and suffix in _WORKBOOKS | LABELLED_SUFFIXES | _PARQUET:
         raise InputError(f"{path} is a compressed {suffix} file. Unpack it first.")
     if suffix in _OTHER:
         raise InputError(
@@ -49,10 +49,10 @@ def open_table(
         from mirrorpoll.formats.tables.excel import open_workbook
 
         return open_workbook(path, sheet)
-    if suffix in _LABELLED:
-        from mirrorpoll.formats.tables.spss_stata import open_labelled
+    if suffix in LABELLED_SUFFIXES:
+        from mirrorpoll.formats.tables.spss_stata import open_spss_stata
 
-        return open_labelled(path, encoding)
+        return open_spss_stata(path, encoding)
     if suffix in _PARQUET:
         from mirrorpoll.formats.tables.parquet import open_parquet
 

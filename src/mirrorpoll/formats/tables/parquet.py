@@ -1,4 +1,4 @@
-"""Parquet."""
+"""Read Parquet files."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Rows of cells, from a CSV or a worksheet, as a table."""
+"""Turn the rows of a CSV or a worksheet into a table, leaving out the rows that are not data."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -23,11 +23,14 @@ from mirrorpoll.formats.tables.headers import (
 from mirrorpoll.formats.tables.table import Table, TableFile, text_column
 from mirrorpoll.survey import InputError, listing
 
+# How a note under a table begins: `# ...`, `Source: ...` or `(120 rows)`
 _REMARK = re.compile(r"[#*`]|[^\W\d][\w ]*: |\(\d+ rows")
 _HEAD_ROWS = 100
 _BLOCK_CELLS = 500_000
 
 Column = tuple[NDArray[Any], list[str]]  # each row's index into the texts, and the texts
+# Gives the number of rows and the columns at some places, or None if any row is irregular
+FastPath = Callable[[Layout, Sequence[int]], tuple[int, Iterable[Column]] | None]
 
 
 @dataclass(frozen=True)
@@ -39,16 +42,12 @@ class Sheet:
     delimiter: str = ""
     ends_mid_line: bool = False
     warnings: tuple[str, ...] = ()
-    # A quicker way to the number of rows and the columns at some places. It gives None unless
-    # every row below the header is an ordinary row of data.
-    plain_columns: Callable[[Layout, Sequence[int]], tuple[int, Iterable[Column]] | None] | None = (
-        None
-    )
+    fast_path: FastPath | None = None
 
 
 @dataclass
-class _Seen:
-    """Row numbers, by what was found there."""
+class _RowNumbers:
+    """The numbers of a sheet's rows, by kind of row."""
 
     data: list[int] = field(default_factory=list)
     short: list[int] = field(default_factory=list)
@@ -63,16 +62,16 @@ def open_sheet(sheet: Sheet) -> TableFile:
 
 
 def _load(sheet: Sheet, layout: Layout, columns: Sequence[str]) -> Table:
-    source, seen = sheet.source, _Seen()
+    source, seen = sheet.source, _RowNumbers()
     place_of = {name: place for place, name in enumerate(layout.names)}
     places = [place_of[name] for name in columns]
-    if sheet.plain_columns and (plain := sheet.plain_columns(layout, places)):
-        length, read = plain
+    if sheet.fast_path and (regular := sheet.fast_path(layout, places)):
+        length, read = regular
         index: pd.Index = pd.RangeIndex(layout.rows_used + 1, layout.rows_used + 1 + length)
     else:
         read = _columns(_data_rows(sheet, layout, seen), places, source)
         index = pd.Index(seen.data, dtype=np.int64)
-    if seen.short == seen.data[-1:] != [] and sheet.ends_mid_line:
+    if sheet.ends_mid_line and seen.short and seen.short == seen.data[-1:]:
         raise InputError(
             f"{source}, row {seen.short[0]}: the last row has fewer cells than the header's "
             f"{len(layout.names)}, so the file looks cut off. Copy it again, or complete the row."
@@ -102,15 +101,16 @@ def _load(sheet: Sheet, layout: Layout, columns: Sequence[str]) -> Table:
     )
 
 
-def _data_rows(sheet: Sheet, layout: Layout, seen: _Seen) -> Iterator[list[str]]:
+def _data_rows(sheet: Sheet, layout: Layout, seen: _RowNumbers) -> Iterator[list[str]]:
     """The rows below the header that hold data, each as wide as the header."""
     width, named = len(layout.names), extent(layout.header_row)
-    # A remark or a total is a footer only if no data follow, so it waits.
+    # A remark or a total is a footer only if no data follow. Hold it back until that is known.
     waiting: list[tuple[int, list[str]]] = []
     previous_length = 0
     for number, row in enumerate(
         islice(sheet.rows(), layout.rows_used, None), layout.rows_used + 1
     ):
+        # Skip empty rows. The last cell is tried first, because joining every row is slow.
         if not (row and row[-1].strip()) and not "".join(row).strip():
             continue
         if row == layout.header_row:
@@ -133,7 +133,7 @@ def _data_rows(sheet: Sheet, layout: Layout, seen: _Seen) -> Iterator[list[str]]
     seen.footer.extend(number for number, _ in waiting)
 
 
-def _may_be_footer(row: list[str], number: int, seen: _Seen) -> bool:
+def _may_be_footer(row: list[str], number: int, seen: _RowNumbers) -> bool:
     """Whether a row is a remark on its own, or the table's only row of totals."""
     first = row[0].strip()
     if is_total(first):

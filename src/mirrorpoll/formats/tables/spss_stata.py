@@ -1,4 +1,4 @@
-"""SPSS and Stata files, which carry wording, value labels and missing codes."""
+"""Read SPSS and Stata files, which carry wording, value labels and missing codes."""
 
 import re
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ from mirrorpoll.survey import as_code, as_number
 _TAG = re.compile(r"[a-z]")
 
 
-def open_labelled(path: Path, encoding: str | None) -> TableFile:
+def open_spss_stata(path: Path, encoding: str | None) -> TableFile:
     _, header = _read(path, encoding, metadataonly=True)
     names = column_names(header.column_names, str(path))
 
@@ -79,6 +79,7 @@ def _dotted(code: str) -> str:
 
 
 def _covers(declared: dict[str, Any], code: str) -> bool:
+    """Whether a code is in one of SPSS's missing ranges. A single value is a range too."""
     if isinstance(declared["lo"], str):
         return bool(code) and as_code(code) == as_code(declared["lo"])
     number = as_number(code)

@@ -1,4 +1,4 @@
-"""What every tabular format is read into."""
+"""The table that every format is read into: columns of text, with their labels."""
 
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 from mirrorpoll.formats import limits
 from mirrorpoll.survey import InputError, suggestion
 
-_FIRST_ROWS = 2_000  # enough to meet every answer to most questions
+_FIRST_ROWS = 2_000
 
 
 def name_key(name: str) -> str:
-    """What spellings of one column name share. Unlike codes, `1.1` and `1.10` stay apart."""
+    """A key for matching column names, whatever their case and spacing. `1.1` is not `1.10`."""
     return unicodedata.normalize("NFKC", " ".join(name.split())).replace("’", "'").casefold()
 
 
@@ -60,7 +60,7 @@ class Table(Header):
     # that occur or have a label, and Stata's tags are spelled `.d`.
     missing: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     platform: str = ""  # "Qualtrics" or "SurveyMonkey"
-    delimiter: str = ""  # a semicolon tells that commas in numbers are decimal
+    delimiter: str = ""  # with semicolons, a comma in a number is a decimal comma
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
 
@@ -68,6 +68,7 @@ class Table(Header):
         """A column's distinct texts, and each row's index into them."""
         values = self.frame[column].cat
         texts, codes = values.categories.tolist(), values.codes.to_numpy()
+        # After filtering, some texts may be unused. Usually the first rows show that none is.
         if np.bincount(codes[:_FIRST_ROWS], minlength=len(texts)).all():
             return texts, codes
         used = np.bincount(codes, minlength=len(texts)) > 0

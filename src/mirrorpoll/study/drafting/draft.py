@@ -6,9 +6,9 @@ from pathlib import Path
 
 from mirrorpoll.formats.questionnaires import read_questionnaire
 from mirrorpoll.formats.questionnaires.guessing import looks_ordered
-from mirrorpoll.formats.questionnaires.opening import LABELLED_SUFFIXES
 from mirrorpoll.formats.questionnaires.writing import questionnaire_yaml
 from mirrorpoll.formats.tables import read_table
+from mirrorpoll.formats.tables.opening import LABELLED_SUFFIXES
 from mirrorpoll.study.drafting.sample import fit_to_sample, with_groups
 from mirrorpoll.study.drafting.sources import Sources, sort_sources
 from mirrorpoll.study.drafting.study_text import People, study_yaml

@@ -1,4 +1,4 @@
-"""The parts of a `.qsf` that matter here, with its loose JSON made regular."""
+"""Pydantic models of the parts of a `.qsf` that are read. They even out its irregular JSON."""
 
 from typing import Annotated, Any, TypeVar
 
@@ -27,7 +27,7 @@ class _Element(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _without_empty_values(cls, data: Any) -> Any:
-        """Nothing is spelled `null`, `false` or `[]`, whatever the type."""
+        """Qualtrics writes an absent value of any type as `null`, `false` or `[]`."""
         if not isinstance(data, dict):
             return {} if data in (None, []) else data
         return {k: v for k, v in data.items() if not (v is None or v is False or v == [])}

@@ -10,9 +10,9 @@ from mirrorpoll.survey import Question, as_number
 
 @dataclass(frozen=True)
 class Term:
-    """That a choice was selected, or that it was not."""
+    """The condition that a choice was selected, or that it was not."""
 
-    locator: str
+    locator: str  # Qualtrics' address of the choice, such as q://QID3/SelectableChoice/1
     selected: bool
 
 
@@ -23,13 +23,13 @@ UNREAD: Clause = ()
 
 @dataclass(frozen=True)
 class Fielding:
-    """How a question came to be shown."""
+    """Who was shown a question."""
 
-    clauses: list[Clause] = field(default_factory=list)
+    clauses: list[Clause] = field(default_factory=list)  # all must hold
     looped: bool = False
     at_random: bool = False  # shown to a random part of the sample
     after_exit: bool = False  # some answers end the survey before it
-    several_routes: bool = False
+    several_routes: bool = False  # more than one branch of the flow leads to it
 
 
 def fielded(flow: Step | None, blocks: list[Block]) -> dict[str, Fielding]:
@@ -45,7 +45,7 @@ def fielded(flow: Step | None, blocks: list[Block]) -> dict[str, Fielding]:
         if (block := by_id.get(step.id)) is None:
             continue
         looped = block.options.get("Looping") not in (None, "None", "", False)
-        skips: list[tuple[str, Clause]] = []  # where each open skip ends, and who stays
+        skips: list[tuple[str, Clause]] = []  # each skip's destination, and who does not skip
         for element in block.block_elements:
             if not (qid := element.question_id):
                 continue
@@ -69,6 +69,7 @@ def fielded(flow: Step | None, blocks: list[Block]) -> dict[str, Fielding]:
 def _walk(
     steps: list[Step], clauses: list[Clause], *, at_random: bool
 ) -> Iterator[tuple[Step, list[Clause], bool]]:
+    """Each step in order, the conditions for reaching it, and whether chance decides too."""
     for step in steps:
         yield step, clauses, at_random
         drawn = step.type == "BlockRandomizer" and (as_number(step.sub_set) or 0) < len(step.flow)

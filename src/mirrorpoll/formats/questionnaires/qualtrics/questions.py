@@ -1,15 +1,11 @@
-"""One Qualtrics question as the closed questions that its export holds."""
+"""Turn one Qualtrics question into closed questions, one for each column of its export."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from mirrorpoll.formats.questionnaires.guessing import looks_ordered, nonresponse_among
 from mirrorpoll.formats.questionnaires.html_text import plain_text
-from mirrorpoll.formats.questionnaires.qualtrics.elements import (
-    Choice,
-    SurveyQuestion,
-    Wording,
-)
+from mirrorpoll.formats.questionnaires.qualtrics.elements import Choice, SurveyQuestion, Wording
 from mirrorpoll.survey import Option, Question, Translation, as_code, as_number, match_key
 
 _ONE_ANSWER = {"SAVR", "SAHR", "SACOL", "DL", "SB", "NPS"}
@@ -22,7 +18,7 @@ _KINDS = {
     "SBS": "side by side",
     "Matrix": "matrix without one answer per row",
 }
-_YES, _NO = Option("1", "Yes"), Option("0", "No")
+_TICKED, _UNTICKED = "1", "0"
 _YES_NO = {"de": ("Ja", "Nein"), "cs": ("Ano", "Ne"), "es": ("Sí", "No"), "fr": ("Oui", "Non")}
 
 
@@ -43,7 +39,7 @@ class _Scale:
 
 
 def why_left_out(source: SurveyQuestion) -> str | None:
-    """The kind of a question that cannot be put as closed questions with one answer each."""
+    """Why a question cannot become closed questions with one answer each, or None if it can."""
     if source.dynamic_choices or source.dynamic_answers:
         return "choices carried forward"
     if source.question_type == "MC" and source.selector in _ONE_ANSWER | _MANY_ANSWERS:
@@ -102,13 +98,13 @@ def _scale(source: SurveyQuestion, choices: Mapping[str, Choice], order: list[st
         keys[0]: Option(code, " / ".join(labels[key] or code for key in keys))
         for code, keys in sharing.items()
     }
-    declines = nonresponse_among([option.label for option in offered.values()])
-    apart = {
+    is_nonresponse = nonresponse_among([option.label for option in offered.values()])
+    off_scale = {
         key: option
-        for (key, option), is_apart in zip(offered.items(), declines, strict=True)
-        if is_apart or source.analyze_choices.get(key) == "No"
+        for (key, option), declined in zip(offered.items(), is_nonresponse, strict=True)
+        if declined or source.analyze_choices.get(key) == "No"
     }
-    apart = apart if len(offered) - len(apart) >= 2 else {}
+    off_scale = off_scale if len(offered) - len(off_scale) >= 2 else {}
     # An export of labels holds the "variable naming" where there is one.
     known = {match_key(option.label) for option in offered.values()}
     recode = {
@@ -117,8 +113,8 @@ def _scale(source: SurveyQuestion, choices: Mapping[str, Choice], order: list[st
         for name in (labels[key], plain_text(source.variable_naming.get(key) or ""))
         if name and as_number(name) is None and match_key(name) not in known
     }
-    options = {key: option for key, option in offered.items() if key not in apart}
-    return _Scale(options, apart, codes, recode)
+    options = {key: option for key, option in offered.items() if key not in off_scale}
+    return _Scale(options, off_scale, codes, recode)
 
 
 def _question(question_id: str, text: str, scale: _Scale) -> Question:
@@ -169,7 +165,7 @@ def _matrix_rows(
 
 
 def _row_text(source: SurveyQuestion, text: str) -> str:
-    """A bipolar row is written `left:right`, and the model has no page to see the ends on."""
+    """A row's wording. A bipolar row, `left:right`, also says which answer is at which end."""
     left, colon, right = text.partition(":")
     if source.selector != "Bipolar" or not colon:
         return text
@@ -180,25 +176,27 @@ def _row_text(source: SurveyQuestion, text: str) -> str:
 def _tick_boxes(
     source: SurveyQuestion, qid: str, tag: str, language: str, others: Mapping[str, Wording]
 ) -> list[Item]:
-    yes, no = _YES_NO.get(language[:2], (_YES.label, _NO.label))
+    yes, no = _yes_no(language)
     items = []
     for key, text in _shown(source.choices, source.choice_order).items():
         names = (text, plain_text(source.variable_naming.get(key) or ""))
         question = Question(
             f"{tag}_{_code(source, key)}",
             text,
-            (Option(_YES.code, yes), Option(_NO.code, no)),
+            (Option(_TICKED, yes), Option(_UNTICKED, no)),
             stem=plain_text(source.question_text),
             # The export leaves a box that was not ticked blank.
-            recode={"": _NO.code} | {as_code(n): _YES.code for n in names if n not in ("", "0")},
+            recode={"": _UNTICKED} | {as_code(n): _TICKED for n in names if n not in ("", "0")},
             translations={
                 other: Translation(
-                    _label(words.choices, key),
-                    plain_text(words.question_text),
-                    _YES_NO.get(other[:2], (_YES.label, _NO.label)),
+                    _label(words.choices, key), plain_text(words.question_text), _yes_no(other)
                 )
                 for other, words in others.items()
             },
         )
-        items.append(Item(question, {f"q://{qid}/SelectableChoice/{key}": _YES.code}))
+        items.append(Item(question, {f"q://{qid}/SelectableChoice/{key}": _TICKED}))
     return items
+
+
+def _yes_no(language: str) -> tuple[str, str]:
+    return _YES_NO.get(language[:2], ("Yes", "No"))
