@@ -12,9 +12,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from mirrorpoll.evaluation import Settings, evaluate
+from mirrorpoll.analysis import Settings, evaluate
 from mirrorpoll.report import save
-from mirrorpoll.survey import Option, Question, Questionnaire, Responses
+from mirrorpoll.survey import Option, Question, Questionnaire, Respondents, Responses
 
 MOST_MEGABYTES, MOST_SECONDS = 10, 30
 MOST_MILLISECONDS_TO_OPEN, MOST_MILLISECONDS_TO_REACT = 2000, 200
@@ -46,9 +46,11 @@ def sample(survey, groups, each, seed):
     return Responses(
         survey,
         np.digitize(leaning, [-1.2, -0.4, 0.4, 1.2]).astype(np.int16),
-        pd.DataFrame({"region": [f"Region {number + 1:02}" for number in group]}),
-        weights=None if seed else rng.lognormal(0, 0.4, len(group)),
-        design_columns={} if seed else {"weight": "weight"},
+        Respondents(
+            pd.DataFrame({"region": [f"Region {number + 1:02}" for number in group]}),
+            weights=None if seed else rng.lognormal(0, 0.4, len(group)),
+            design_columns={} if seed else {"weight": "weight"},
+        ),
     )
 
 

@@ -19,7 +19,7 @@ import pandas as pd
 
 from mirrorpoll.backends import BackendInfo, Reply
 from mirrorpoll.study.simulating import simulate
-from mirrorpoll.survey import Option, Question, Questionnaire, Responses
+from mirrorpoll.survey import Option, Question, Questionnaire, Respondents, Responses
 
 TARGET_RATE = 5_000
 TARGET_MEGABYTES = 1_000
@@ -66,7 +66,9 @@ def measure(answers, abilities, keys):
         "sex": rng.choice(["Female", "Male"], people),
         "income": rng.integers(10, 999, people) * 100,  # so that nearly all prompts differ
     }
-    humans = Responses(survey, np.zeros((people, QUESTIONS), np.int16), pd.DataFrame(traits))
+    humans = Responses(
+        survey, np.zeros((people, QUESTIONS), np.int16), Respondents(pd.DataFrame(traits))
+    )
     with tempfile.TemporaryDirectory() as out:
         start, start_cpu = time.perf_counter(), time.process_time()
         responses = simulate(

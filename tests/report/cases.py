@@ -6,19 +6,22 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from mirrorpoll.evaluation import Settings, compare_groups, evaluate
+from mirrorpoll.analysis import Settings, compare_groups, evaluate
 from mirrorpoll.survey import (
     EVERYONE,
     NO_ANSWER,
     STATUSES,
     Basis,
+    CountedResponses,
     Counts,
     Option,
     Question,
     Questionnaire,
     ReplyExample,
+    Respondents,
     Responses,
     RunRecord,
+    ShareResponses,
     Status,
     Usage,
 )
@@ -48,19 +51,27 @@ def sample(n, seed, *, shift=0.0, north=0.0, survey=SURVEY, regions=("north", "s
     leaning += np.linspace(0.1, 0.9, len(survey)) + np.asarray(shift)
     answers = np.digitize(leaning + north * (1 - 2 * region)[:, None], [-0.5, 0.5])
     attributes = pd.DataFrame({"region": np.array(regions, dtype=object)[region]})
-    return Responses(survey, answers.astype(np.int16), attributes, source="private/people.csv")
+    return Responses(
+        survey, answers.astype(np.int16), Respondents(attributes, source="private/people.csv")
+    )
 
 
 def weighted(responses):
     weights = np.random.default_rng(0).uniform(0.8, 1.2, len(responses))
-    return replace(responses, weights=weights, design_columns={"weight": "wt"})
+    return replace(
+        responses,
+        respondents=replace(
+            responses.respondents, weights=weights, design_columns={"weight": "wt"}
+        ),
+    )
 
 
 def totals(responses, n=np.nan):
     shares = np.eye(3)[responses.answers].mean(axis=0)[None]
     sizes = np.full((1, len(SURVEY)), float(n))
-    counts = Counts((EVERYONE,), SURVEY.ids, shares, sizes, sizes)
-    return Responses(SURVEY, responses.answers[:0], pd.DataFrame(), counts=counts, linked=False)
+    return CountedResponses.of(
+        SURVEY, Counts((EVERYONE,), shares, sizes, sizes, np.zeros_like(sizes))
+    )
 
 
 def from_run(responses, replies=("As an AI, I have no opinion.",), **settings):
@@ -154,16 +165,20 @@ def every_basis():
     names = ("北", "南")
     rows = sample(40, 2, regions=names)
     shares = np.random.default_rng(0).dirichlet([2, 3, 4], rows.answers.shape)
-    personas = replace(rows, answers=shares.argmax(-1).astype(np.int16), shares=shares)
+    personas = ShareResponses(
+        **vars(rows) | {"answers": shares.argmax(-1).astype(np.int16)}, shares=shares
+    )
     one = replace(
         personas,
         answers=personas.answers[:1],
         shares=shares[:1],
-        attributes=pd.DataFrame(index=[0]),
+        respondents=replace(rows.respondents, attributes=pd.DataFrame(index=[0])),
     )
     simulators = {
         "personas": replace(personas, basis=Basis.PROBABILITIES),
-        "greedy": replace(one, shares=None, basis=Basis.EXACT, linked=False),
+        "greedy": Responses(
+            one.questionnaire, one.answers, one.respondents, Basis.EXACT, linked=False
+        ),
         "exact": replace(one, basis=Basis.EXACT, linked=False),
         "stated": replace(one, basis=Basis.STATED, linked=False),
         "totals": totals(rows, 40),

@@ -63,7 +63,9 @@ def test_a_loss_beyond_the_interval_is_not_put_down_to_chance():
 
 def test_a_simulator_that_ignores_the_groups_is_never_said_to_be_steered_well():
     people = sample(400, 0, survey=cases.SURVEY)
-    undivided = replace(people, attributes=people.attributes[[]])
+    undivided = replace(
+        people, respondents=replace(people.respondents, attributes=people.attributes[[]])
+    )
     result = cases.evaluate(people, {"model": undivided}, by=["region"])
     test = result.comparisons.set_index(["other", "metric"]).loc["population", "tvd"]
     assert test.outcome == "better"

@@ -16,6 +16,7 @@ from mirrorpoll.survey import (
     Option,
     Question,
     Questionnaire,
+    Respondents,
     Responses,
     Trait,
 )
@@ -46,7 +47,9 @@ def people(questionnaire, weights=None, **columns):
     columns = columns or {"sex": [0, 1, 1, 0, 1, 0], "age": [19, 34, 45, 52, 67, 80]}
     frame = pd.DataFrame(columns)
     answers = np.zeros((len(frame), len(questionnaire)), dtype=np.int16)
-    return Responses(questionnaire, answers, frame, None if weights is None else np.array(weights))
+    return Responses(
+        questionnaire, answers, Respondents(frame, None if weights is None else np.array(weights))
+    )
 
 
 def shown(request):

@@ -7,7 +7,7 @@ import pytest
 from scipy.stats import chisquare
 
 from mirrorpoll.backends import Reply, Stop
-from mirrorpoll.survey import EVERYONE, Counts, Group, InputError, Trait
+from mirrorpoll.survey import EVERYONE, CountedResponses, Counts, Group, InputError, Trait
 from tests.simulation.scripted import Scripted, people, said, simulate, survey
 
 ONE = survey(1)
@@ -56,10 +56,10 @@ def test_sampled_personas_are_drawn_by_weight_and_then_count_alike():
     assert responses.weights is None
     assert responses.linked
     assert not any("Sex" in description for description in descriptions(backend))
-    assert pd.Series(responses.design.clusters).groupby(
+    assert pd.Series(responses.respondents.design.clusters).groupby(
         responses.attributes["age"].to_numpy()
     ).nunique().tolist() == [1, 1, 1]
-    assert responses.design.clusters_in_stratum.tolist() == [3]
+    assert responses.respondents.design.clusters_in_stratum.tolist() == [3]
 
 
 @pytest.mark.parametrize(
@@ -92,18 +92,18 @@ def test_groups_steer_to_each_subgroup_and_add_an_unsteered_one():
         Group("sex:age", "Female:18-44"): "Sex: Female\nAge: 18-44",
         Group("sex:age", "Female:45+"): "Sex: Female\nAge: 45+",
     }
-    assert Counter(responses.steered_to) == dict.fromkeys(steering, 4)
-    assert descriptions(backend) == [steering[group] for group in responses.steered_to]
+    assert Counter(responses.row_groups) == dict.fromkeys(steering, 4)
+    assert descriptions(backend) == [steering[group] for group in responses.row_groups]
     assert not responses.linked
 
 
 def test_groups_come_from_counts_or_from_the_declared_traits():
     groups, cells = (EVERYONE, Group("party", "Green")), np.ones((2, 1))
-    counted = replace(people(ONE), counts=Counts(groups, ("q0",), np.ones((2, 1, 3)), cells, cells))
+    counted = CountedResponses.of(ONE, Counts(groups, np.ones((2, 1, 3)), cells, cells, 0 * cells))
     keys = {"personas": "groups", "respondents": 1}
-    assert simulate(ONE, Scripted(), humans=counted, by=["party"], **keys).steered_to == groups
+    assert simulate(ONE, Scripted(), humans=counted, by=["party"], **keys).row_groups == groups
     declared = simulate(ONE, Scripted(), by=["age"], **keys)
-    assert [group.name for group in declared.steered_to] == ["all", "18-44", "45+"]
+    assert [group.name for group in declared.row_groups] == ["all", "18-44", "45+"]
     with pytest.raises(InputError, match="one row for each person"):
         simulate(ONE, Scripted(), humans=counted, personas="sample")
 
@@ -116,9 +116,9 @@ def test_a_file_gives_each_row_one_respondent_with_its_weight(tmp_path):
     assert descriptions(backend) == ["A baker.", "A nurse."]
     assert responses.attributes["sex"].to_dict() == {"a": "1", "c": "0"}
     assert responses.weights.tolist() == [2.5, 1.0]
-    assert responses.design is None
+    assert responses.respondents.design is None
     thrice = simulate(ONE, Scripted(), personas={"kind": "file", "file": path}, respondents=6)
-    assert thrice.design.clusters.tolist() == [0, 1] * 3
+    assert thrice.respondents.design.clusters.tolist() == [0, 1] * 3
 
 
 def test_a_text_file_holds_one_persona_a_line(tmp_path):

@@ -13,8 +13,8 @@ from mirrorpoll.study.drafting import draft_study
 from mirrorpoll.study.planning import plan_study
 from mirrorpoll.study.study_file import load_study
 from mirrorpoll.survey import InputError, Option, Trait
-from mirrorpoll.survey.groups import group_labels
 from tests.formats.questionnaires.qsf import choices, logic, question, write_qsf
+from tests.survey.labels import group_labels
 
 ROWS = 60
 
@@ -263,7 +263,10 @@ def test_an_opinionqa_wave_brings_its_own_answers_traits_and_weight(init, tmp_pa
     pd.DataFrame(answers | {"WEIGHT_W92": cycle(0.5, 1.5)}).to_csv(wave / "responses.csv")
     draft = init(wave)
     assert draft.tally("A_W92") == {"Yes": 20, "No": 20, "Refused": 20}
-    assert (draft.study.by, draft.humans.design_columns) == (("SEX",), {"weight": "WEIGHT_W92"})
+    assert (draft.study.by, draft.humans.respondents.design_columns) == (
+        ("SEX",),
+        {"weight": "WEIGHT_W92"},
+    )
 
 
 def test_awkward_names_stay_text_and_the_draft_moves_with_its_data(tmp_path):

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mirrorpoll.evaluation.settings import Settings
+from mirrorpoll.analysis.settings import Settings
 from mirrorpoll.formats import Source
 from mirrorpoll.formats.questionnaires import read_questionnaire
 from mirrorpoll.study.evaluating import FileComparison

@@ -2,8 +2,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mirrorpoll.survey import InputError, Option, Question, Questionnaire, Responses, Trait
-from mirrorpoll.survey.groups import group_labels, has_attribute, trait_labels
+from mirrorpoll.survey import (
+    InputError,
+    Option,
+    Question,
+    Questionnaire,
+    Respondents,
+    Responses,
+    Trait,
+)
+from tests.survey.labels import group_labels, trait_labels
 
 QUESTION = Question("q", "Well?", (Option("1", "Yes"), Option("2", "No")))
 
@@ -11,7 +19,9 @@ QUESTION = Question("q", "Well?", (Option("1", "Yes"), Option("2", "No")))
 def people(traits=None, missing=(), **columns):
     attributes = pd.DataFrame(columns)
     survey = Questionnaire((QUESTION,), missing=missing, traits=traits or {})
-    return Responses(survey, np.zeros((len(attributes), 1), np.int16), attributes, source="p.csv")
+    return Responses(
+        survey, np.zeros((len(attributes), 1), np.int16), Respondents(attributes, source="p.csv")
+    )
 
 
 def as_list(labels):
@@ -50,7 +60,7 @@ def test_crossed_groups_hold_only_the_pairs_that_occur():
     labels = group_labels(sample, "sex:party")
     assert as_list(labels) == ["F:10", "M:2", "F:2", None]
     assert list(labels.categories) == ["F:2", "F:10", "M:2"]
-    assert not has_attribute(sample, "sex:age")
+    assert not sample.respondents.has("sex:age")
 
 
 def test_spellings_of_a_group_merge_under_the_commonest():

@@ -10,6 +10,7 @@ from mirrorpoll.survey import (
     Option,
     Question,
     Questionnaire,
+    Respondents,
     Responses,
 )
 
@@ -35,6 +36,6 @@ def test_clusters_nest_in_strata_and_a_domain_remembers_them_all():
 def test_the_wide_table_leaves_gaps_empty():
     survey = Questionnaire((Question("q", "", YES_NO, nonresponse=(Option("8", "Unsure"),)),))
     answers = np.array([[1], [2], [NOT_ASKED], [NO_ANSWER]], np.int16)
-    responses = Responses(survey, answers, pd.DataFrame({"age": [1, 2, 3, 4]}))
+    responses = Responses(survey, answers, Respondents(pd.DataFrame({"age": [1, 2, 3, 4]})))
     assert responses.to_frame()["q"].fillna("").tolist() == ["2", "8", "", ""]
     assert responses.to_frame(labels=True)["q"].tolist()[:2] == ["No", "Unsure"]

@@ -133,8 +133,8 @@ def evaluate(
 ) -> None:
     """Compare people's answers with simulated ones from any source."""
     with exit_status():
+        from mirrorpoll.analysis.settings import Settings
         from mirrorpoll.cli import pairs, terminal
-        from mirrorpoll.evaluation.settings import Settings
         from mirrorpoll.study.evaluating import FileComparison
         from mirrorpoll.study.folders import check_output
 
@@ -187,8 +187,8 @@ def groups(
 ) -> None:
     """Compare groups of people with each other."""
     with exit_status():
+        from mirrorpoll.analysis.settings import Settings
         from mirrorpoll.cli import pairs, terminal
-        from mirrorpoll.evaluation.settings import Settings
         from mirrorpoll.study.evaluating import FileComparison
         from mirrorpoll.study.folders import check_output
 

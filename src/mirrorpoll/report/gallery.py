@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from mirrorpoll.evaluation.result import Evaluation, GroupComparison
+from mirrorpoll.analysis.result import Evaluation, GroupComparison
 from mirrorpoll.report.group_findings import splits
 from mirrorpoll.report.numbers import known
 from mirrorpoll.report.views import AnyResult, Simulator, ranked

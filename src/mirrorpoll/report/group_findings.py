@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from mirrorpoll.evaluation.result import GroupComparison
+from mirrorpoll.analysis.result import GroupComparison
 from mirrorpoll.report.numbers import as_sentence, decimal, known
 from mirrorpoll.report.text import one_line
 from mirrorpoll.report.views import Row, attribute_label, rows

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mirrorpoll.evaluation.result import Evaluation, SampleFacts
+from mirrorpoll.analysis.result import Evaluation, SampleFacts
 from mirrorpoll.report.answer import answer
 from mirrorpoll.report.views import AnyResult, ranked
 

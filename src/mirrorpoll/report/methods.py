@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from typing import Any
 
-from mirrorpoll.evaluation.result import GroupComparison
+from mirrorpoll.analysis.result import GroupComparison
 from mirrorpoll.report import findings
 from mirrorpoll.report.numbers import counted, joined, known, whole
 from mirrorpoll.report.text import one_line
@@ -98,7 +98,7 @@ def references(text: str) -> list[str]:
 
 def run_settings(simulator: Simulator) -> dict[str, str]:
     """The settings that shape answers. Addresses of servers stay off a page that is handed on."""
-    settings = simulator.facts.run.settings if simulator.facts.run else {}
+    settings: Mapping[str, object] = simulator.facts.run.settings if simulator.facts.run else {}
     return {
         key: _spelled(settings[key]) for key in _SHOWN_SETTINGS if settings.get(key) is not None
     }

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mirrorpoll.evaluation.result import GroupComparison
+from mirrorpoll.analysis.result import GroupComparison
 from mirrorpoll.report.numbers import known
 from mirrorpoll.report.views import BASELINE_LABELS, AnyResult, Row, Simulator, ranked
 

@@ -6,7 +6,7 @@ from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.text import Text
 
-from mirrorpoll.evaluation.result import Evaluation, GroupComparison
+from mirrorpoll.analysis.result import Evaluation, GroupComparison
 from mirrorpoll.report import findings
 from mirrorpoll.report.answer import answer
 from mirrorpoll.report.group_findings import splits

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from mirrorpoll.evaluation.result import (
+from mirrorpoll.analysis.result import (
     VERDICTS,
     Correlations,
     Evaluation,

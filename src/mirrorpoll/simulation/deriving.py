@@ -4,8 +4,8 @@ import json
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
-from typing import Any, NamedTuple
+from functools import cache, partial
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,18 @@ from mirrorpoll.simulation.store import (
     stored_conditions,
     stored_questionnaire,
 )
-from mirrorpoll.survey import Basis, Group, Questionnaire, Responses, RunRecord, Usage
+from mirrorpoll.survey import (
+    Basis,
+    Group,
+    Questionnaire,
+    Respondents,
+    Responses,
+    RunRecord,
+    ShareResponses,
+    Usage,
+)
+from mirrorpoll.survey.diagnostics import from_text
+from mirrorpoll.survey.run_record import RunSettings
 
 _BEGUN = """
 SELECT id, finished, name, source, weight, group_attribute, group_name, attributes
@@ -48,7 +59,6 @@ class Derived:
     stored: StoredCondition
     responses: Responses
     sheet: AnswerSheet
-    sources: list[str | None]
     unfinished: int  # respondents who still have something to be asked
 
     @property
@@ -74,16 +84,21 @@ def _derive(ledger: Ledger, stored: StoredCondition, questionnaire: Questionnair
     size, finished = ledger.count_respondents()
     used, conflicts = _used(ledger)
     sources = [row.source for row in rows]
-    responses = Responses(
-        questionnaire,
-        sheet.answers,
+    respondents = Respondents(
         _attributes(rows),
         weights=_weights(rows, sheet),
         design=persona_clusters(sources),
-        basis=Basis(stored.design["basis"]),
-        shares=sheet.shares,
-        linked=stored.design["linked"],
+        persons=tuple(sources),
         steered_to=_groups(rows) if stored.settings["personas"]["kind"] == "groups" else None,
+        source=stored.name,
+    )
+    form = Responses if sheet.shares is None else partial(ShareResponses, shares=sheet.shares)
+    responses = form(
+        questionnaire.tabulated(),
+        sheet.answers,
+        respondents,
+        basis=Basis(stored.design["basis"]),
+        linked=stored.design["linked"],
         run=RunRecord(
             _settings(stored, size, used),
             sheet.statuses,
@@ -93,16 +108,18 @@ def _derive(ledger: Ledger, stored: StoredCondition, questionnaire: Questionnair
             tuple(sheet.examples),
             sheet.trimmed,
         ),
-        source=stored.name,
     )
     notes = health.notes(responses, sheet)
     warnings = [*conflicts, *health.warnings(responses, sheet, ledger, size - finished)]
     responses = replace(
         responses,
-        notes=(*stored.design["notes"], *_named(stored, [*ledger.remarks("note"), *notes])),
-        warnings=(*stored.design["warnings"], *_named(stored, warnings)),
+        diagnostics=from_text(
+            "run",
+            notes=(*stored.design["notes"], *_named(stored, [*ledger.remarks("note"), *notes])),
+            warnings=(*stored.design["warnings"], *_named(stored, warnings)),
+        ),
     )
-    return Derived(stored, responses, sheet, sources, size - finished)
+    return Derived(stored, responses, sheet, size - finished)
 
 
 def _named(stored: StoredCondition, sentences: Sequence[str]) -> list[str]:
@@ -128,11 +145,12 @@ def _groups(rows: Sequence[_Row]) -> tuple[Group, ...]:
     return tuple(Group(row.group_attribute or "", row.group_name or "") for row in rows)
 
 
-def _settings(stored: StoredCondition, size: int, used: dict[str, Any]) -> dict[str, Any]:
+def _settings(stored: StoredCondition, size: int, used: dict[str, Any]) -> RunSettings:
     backend = stored.backend or {}
     # A setting that the server rejected is None here, since it was not in effect.
     overruled = {key: used[key] for key in used.keys() & {"temperature", "top_p", "max_tokens"}}
-    return {**stored.settings, "respondents": size, **backend, "used": used, **overruled}
+    settings = {**stored.settings, "respondents": size, **backend, "used": used, **overruled}
+    return cast(RunSettings, settings)
 
 
 def _used(ledger: Ledger) -> tuple[dict[str, Any], list[str]]:

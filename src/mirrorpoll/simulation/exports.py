@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from mirrorpoll.formats.answers.run_columns import KIND, PERSONA, TRAIT_PREFIX, WEIGHT, AnswerKind
 from mirrorpoll.simulation.deriving import Derived
 from mirrorpoll.survey import STATUSES
-from mirrorpoll.survey.groups import trait_labels
+from mirrorpoll.survey.traits import trait_labels
 
 _ROWS_AT_ONCE = 20_000
 _KEYS = ("simulator", "respondent", "question")
@@ -94,12 +94,14 @@ def _padded(lists: Sequence[Sequence[str]]) -> NDArray[np.object_]:
 
 def _people(derived: Derived) -> dict[str, NDArray[np.object_]]:
     responses, columns = derived.responses, {}
-    if any(derived.sources):
-        columns[PERSONA] = np.array(derived.sources, dtype=object)
+    if any(responses.respondents.persons):
+        columns[PERSONA] = np.array(responses.respondents.persons, dtype=object)
     for name in map(str, responses.attributes.columns):
         # A group's name is a label already.
         worded = (
-            responses.attributes[name] if responses.steered_to else trait_labels(responses, name)
+            responses.attributes[name]
+            if responses.row_groups
+            else trait_labels(responses.respondents, name, responses.questionnaire)
         )
         clashes = name.casefold() in (*_ANSWER_COLUMNS, WEIGHT, PERSONA)
         columns[TRAIT_PREFIX + name if clashes else name] = np.asarray(worded, dtype=object)

@@ -5,7 +5,16 @@ import numpy as np
 from mirrorpoll.simulation.answer_sheet import AnswerSheet
 from mirrorpoll.simulation.interview import FAILURES_BEFORE_MOVING_ON
 from mirrorpoll.simulation.store import Ledger
-from mirrorpoll.survey import NOT_ASKED, STATUSES, Responses, RunRecord, Status, listing, percentage
+from mirrorpoll.survey import (
+    NOT_ASKED,
+    STATUSES,
+    Responses,
+    RunRecord,
+    ShareResponses,
+    Status,
+    listing,
+    percentage,
+)
 
 _LOST_SHARE = 0.05  # of replies without an answer, from which the rest may be a biased sample
 _RETRIED_SHARE = 0.1
@@ -88,7 +97,7 @@ def _lost_replies(run: RunRecord) -> list[str]:
 
 
 def _collapse(responses: Responses, run: RunRecord) -> list[str]:
-    if run.settings["decoding"] != "sample" or responses.shares is not None:
+    if run.settings["decoding"] != "sample" or isinstance(responses, ShareResponses):
         return []
     collapsed = [
         question.id

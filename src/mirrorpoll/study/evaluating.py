@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from mirrorpoll import evaluation, formats
-from mirrorpoll.evaluation.settings import Settings
+from mirrorpoll import analysis, formats
+from mirrorpoll.analysis.settings import Settings
 from mirrorpoll.formats import Source, questionnaires
 from mirrorpoll.study import simulating
 from mirrorpoll.study.caveats import warn_caller
@@ -32,7 +32,7 @@ def evaluate(
     )
     simulators = dict(simulated) if isinstance(simulated, Mapping) else {"model": simulated}
     known = _known_warnings(humans, *simulators.values())
-    result = Result(evaluation.evaluate(humans, simulators, by=_names(by), settings=settings))
+    result = Result(analysis.evaluate(humans, simulators, by=_names(by), settings=settings))
     warn_caller(result.warnings, known=known)
     return result
 
@@ -48,7 +48,7 @@ def compare_groups(
     """Compare groups of people with each other: the yardstick for a simulator's distances."""
     settings = Settings(seed=seed, nonresponse=nonresponse, conventions=conventions)
     known = _known_warnings(humans)
-    result = GroupResult(evaluation.compare_groups(humans, by=_names(by), settings=settings))
+    result = GroupResult(analysis.compare_groups(humans, by=_names(by), settings=settings))
     warn_caller(result.warnings, known=known)
     return result
 
@@ -67,11 +67,11 @@ class FileComparison:
     def against(self, simulated: Sequence[tuple[str | None, Source]]) -> Result:
         """Evaluate files and run folders, each under its given name or its stem."""
         humans, simulators = self._read(_named_sources(simulated))
-        return Result(evaluation.evaluate(humans, simulators, by=self.by, settings=self.settings))
+        return Result(analysis.evaluate(humans, simulators, by=self.by, settings=self.settings))
 
     def between_groups(self) -> GroupResult:
         humans, _ = self._read({})
-        return GroupResult(evaluation.compare_groups(humans, by=self.by, settings=self.settings))
+        return GroupResult(analysis.compare_groups(humans, by=self.by, settings=self.settings))
 
     def _read(self, simulated: Mapping[str, Source]) -> tuple[Responses, dict[str, Responses]]:
         questionnaire = None

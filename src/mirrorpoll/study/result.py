@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 import pandas as pd
 
 from mirrorpoll import report
-from mirrorpoll.evaluation.result import Evaluation, GroupComparison
+from mirrorpoll.analysis.result import Evaluation, GroupComparison
 from mirrorpoll.survey import InputError, suggestion
 
 if TYPE_CHECKING:

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 
-from mirrorpoll import evaluation, formats
-from mirrorpoll.evaluation.settings import Settings
+from mirrorpoll import analysis, formats
+from mirrorpoll.analysis.settings import Settings
 from mirrorpoll.formats.questionnaires import read_questionnaire
 from mirrorpoll.simulation import Progress
 from mirrorpoll.study.caveats import warn_caller
@@ -55,7 +55,7 @@ class ReadyStudy:
         humans = _read_humans(study, questionnaire)
         if humans is not None:
             with located(path):
-                evaluation.check_groups(humans, study.by)
+                analysis.check_groups(humans, study.by)
         return cls(study, questionnaire, humans, out)
 
     @property
@@ -86,7 +86,7 @@ class ReadyStudy:
         """On what share of the questions a perfect simulator would be found `equivalent`."""
         if self.humans is None or plan.sample_size is None:
             return None
-        return evaluation.equivalence_outlook(self.humans, plan.sample_size, self.settings)
+        return analysis.equivalence_outlook(self.humans, plan.sample_size, self.settings)
 
     def simulate(self, *, cluster: object | None, progress: Progress | None) -> Simulated:
         simulated = simulate_study(
@@ -107,7 +107,7 @@ class ReadyStudy:
         """Compare and save, unless one side has no answers."""
         if self.humans is None or not simulated.responses:
             return None
-        compared = evaluation.evaluate(
+        compared = analysis.evaluate(
             self.humans, simulated.responses, by=self.study.by, settings=self.settings
         )
         # A report on part of a run must say so itself, since it travels without the terminal.

@@ -22,6 +22,7 @@ from mirrorpoll.study.caveats import warn_caller
 from mirrorpoll.study.study_file import Simulation, Study, as_simulation, located
 from mirrorpoll.study.study_keys import SimulationKeys
 from mirrorpoll.survey import InputError, Questionnaire, Responses, RunError, listing
+from mirrorpoll.survey.diagnostics import from_text
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +65,7 @@ def simulate(
     warnings = tuple(filter(None, [*simulated.warnings, simulated.incomplete]))
     warn_caller(warnings)
     (responses,) = simulated.responses.values()
-    return replace(responses, notes=simulated.notes, warnings=warnings)
+    return replace(responses, diagnostics=from_text("run", simulated.notes, warnings))
 
 
 def simulate_study(
@@ -162,7 +163,11 @@ def _usable(run: Sequence[Derived]) -> dict[str, Responses]:
     left_out = [_no_answers(derived) for derived in run if not derived.usable]
     return {
         derived.stored.name: replace(
-            derived.responses, warnings=(*derived.responses.warnings, *left_out)
+            derived.responses,
+            diagnostics=(
+                *derived.responses.diagnostics,
+                *from_text("no-answers", warnings=left_out),
+            ),
         )
         for derived in run
         if derived.usable
@@ -172,7 +177,7 @@ def _usable(run: Sequence[Derived]) -> dict[str, Responses]:
 def _export(
     database: sqlite3.Connection, run: Sequence[Derived], out: Path, *, profiles: bool
 ) -> None:
-    has_shares = any(derived.responses.shares is not None for derived in run)
+    has_shares = any(derived.sheet.shares is not None for derived in run)
     try:
         write_csv(exports.answer_frames(database, run), out / "answers.csv")
         if has_shares:

@@ -9,8 +9,8 @@ from typing import Any
 
 import pandas as pd
 
+from mirrorpoll.analysis.settings import Settings
 from mirrorpoll.backends import Backend
-from mirrorpoll.evaluation.settings import Settings
 from mirrorpoll.formats.documents.loading import load_yaml
 from mirrorpoll.formats.documents.validation import validated
 from mirrorpoll.simulation.conditions import Condition

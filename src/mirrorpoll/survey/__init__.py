@@ -1,8 +1,9 @@
 """The types that every other package shares. Knows nothing of files or models."""
 
 from mirrorpoll.survey.codes import as_code, as_number, match_key
-from mirrorpoll.survey.counts import EVERYONE, Counts, Group
+from mirrorpoll.survey.counts import Counts
 from mirrorpoll.survey.design import Design
+from mirrorpoll.survey.diagnostics import Diagnosed, Diagnostic, note, warning
 from mirrorpoll.survey.errors import (
     InputError,
     MirrorpollError,
@@ -12,8 +13,18 @@ from mirrorpoll.survey.errors import (
     percentage,
     suggestion,
 )
-from mirrorpoll.survey.questionnaire import Option, Question, Questionnaire, Trait, Translation
-from mirrorpoll.survey.responses import NO_ANSWER, NOT_ASKED, Basis, Responses
+from mirrorpoll.survey.groups import EVERYONE, Group
+from mirrorpoll.survey.options import Option
+from mirrorpoll.survey.questionnaire import Question, Questionnaire, Trait, Translation
+from mirrorpoll.survey.respondents import Respondents
+from mirrorpoll.survey.responses import (
+    NO_ANSWER,
+    NOT_ASKED,
+    Basis,
+    CountedResponses,
+    Responses,
+    ShareResponses,
+)
 from mirrorpoll.survey.run_record import STATUSES, ReplyExample, RunRecord, Status, Usage
 
 __all__ = [
@@ -22,8 +33,11 @@ __all__ = [
     "NO_ANSWER",
     "STATUSES",
     "Basis",
+    "CountedResponses",
     "Counts",
     "Design",
+    "Diagnosed",
+    "Diagnostic",
     "Group",
     "InputError",
     "MirrorpollError",
@@ -32,9 +46,11 @@ __all__ = [
     "Question",
     "Questionnaire",
     "ReplyExample",
+    "Respondents",
     "Responses",
     "RunError",
     "RunRecord",
+    "ShareResponses",
     "Status",
     "Trait",
     "Translation",
@@ -43,6 +59,8 @@ __all__ = [
     "as_number",
     "listing",
     "match_key",
+    "note",
     "percentage",
     "suggestion",
+    "warning",
 ]

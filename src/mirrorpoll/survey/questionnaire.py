@@ -7,15 +7,10 @@ from functools import cached_property
 from itertools import pairwise
 
 from mirrorpoll.survey.codes import match_key
+from mirrorpoll.survey.diagnostics import Diagnosed, Diagnostic
 from mirrorpoll.survey.errors import InputError, listing, suggestion
-
-
-@dataclass(frozen=True)
-class Option:
-    """One answer. `code` is text, spelled by `as_code`."""
-
-    code: str
-    label: str
+from mirrorpoll.survey.kinds import Choice, Kind
+from mirrorpoll.survey.options import Option
 
 
 @dataclass(frozen=True)
@@ -30,7 +25,7 @@ class Translation:
 
 @dataclass(frozen=True)
 class Question:
-    """A closed question with one answer."""
+    """A question's wording, its options, and the kind of answer that it takes."""
 
     id: str
     text: str
@@ -47,10 +42,10 @@ class Question:
     # `column` and `recode` describe the human data only.
     column: str | None = None
     recode: Mapping[str, str] = field(default_factory=dict)
+    kind: Kind = field(default_factory=Choice)
 
     def __post_init__(self) -> None:
-        if not self.options:
-            raise InputError(f"Question {self.id!r} has no options. List them under `options`.")
+        self.kind.check(self)
         if repeated := _repeated(choice.code for choice in self.choices):
             raise InputError(
                 f"Question {self.id!r} uses the code {listing(repeated)} twice. "
@@ -94,8 +89,31 @@ class Trait:
 
 
 @dataclass(frozen=True)
-class Questionnaire:
-    """Questions in the order in which they are asked."""
+class Questionnaire(Diagnosed):
+    """Questions in the order in which they are asked, from `read_questionnaire`.
+
+    Iterate over it, or index it by a question's id.
+
+    Attributes
+    ----------
+    ids : tuple of str
+        The questions' ids.
+    questions : tuple
+        Each has `id`, `stem`, `text`, `ordered`, `options` and `nonresponse`. An option has
+        `code` and `label`, both text.
+    traits : mapping
+        How to word each column that describes respondents.
+    notes, warnings : tuple of str
+        What was guessed or left out, and what looks like a slip.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> import mirrorpoll as mp
+    >>> _ = Path("pets.yaml").write_text("questions: [{id: dog, text: Dog, options: [Yes, No]}]")
+    >>> mp.read_questionnaire("pets.yaml")["dog"].options[1]
+    Option(code='2', label='No')
+    """
 
     questions: tuple[Question, ...]
     name: str = ""
@@ -104,8 +122,7 @@ class Questionnaire:
     traits: Mapping[str, Trait] = field(default_factory=dict)
     # True when the options were gathered from answers, so another table may hold further ones.
     inferred: bool = False
-    notes: tuple[str, ...] = field(default=(), compare=False)  # what was guessed or left out
-    warnings: tuple[str, ...] = field(default=(), compare=False)
+    diagnostics: tuple[Diagnostic, ...] = field(default=(), compare=False)
 
     def __post_init__(self) -> None:
         if repeated := _repeated(self.ids):
@@ -149,8 +166,30 @@ class Questionnaire:
         return self._places[question_id]
 
     def select(self, question_ids: Iterable[str]) -> "Questionnaire":
-        """The same questionnaire with only these questions, in this order."""
+        """The same questionnaire with fewer questions.
+
+        Parameters
+        ----------
+        question_ids : iterable of str
+            The questions to keep, in the order wanted.
+
+        Returns
+        -------
+        Questionnaire
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> import mirrorpoll as mp
+        >>> people = mp.read_responses(pd.DataFrame({"trust": [1, 2, 2], "hope": [2, 1, 1]}))
+        >>> people.questionnaire.select(["hope"]).ids
+        ('hope',)
+        """
         return replace(self, questions=tuple(self[question_id] for question_id in question_ids))
+
+    def tabulated(self) -> "Questionnaire":
+        """With each question replaced by the columns that its answers fill in a table."""
+        return replace(self, questions=tuple(c for q in self for c in q.kind.columns(q)))
 
     def trait(self, name: str) -> Trait:
         """The trait declared for a column, whatever its letter case, or a blank one."""

@@ -1,16 +1,18 @@
 """Who answered what: the one type in which people's and models' answers meet."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from mirrorpoll.survey.counts import Counts, Group
-from mirrorpoll.survey.design import Design
+from mirrorpoll.survey.counts import Counts
+from mirrorpoll.survey.diagnostics import Diagnosed, Diagnostic
+from mirrorpoll.survey.groups import EVERYONE, Group
 from mirrorpoll.survey.questionnaire import Questionnaire
-from mirrorpoll.survey.run_record import RunRecord
+from mirrorpoll.survey.respondents import Respondents
+from mirrorpoll.survey.run_record import STATUSES, RunRecord, Status
 
 NOT_ASKED = -1  # a blank cell, a skipped question, a failed call
 NO_ANSWER = -2  # asked in vain: a missing code, a refusal, an unreadable or cut-off reply
@@ -20,52 +22,145 @@ class Basis(StrEnum):
     """What the rows are, which decides how much evidence they hold."""
 
     SAMPLED = "sampled"  # each row gives one answer per question
-    PROBABILITIES = "probabilities"  # each row is a persona, with its probabilities in `shares`
+    PROBABILITIES = "probabilities"  # each row is a persona, with its probabilities
     EXACT = "exact"  # a fixed prompt's probabilities or greedy answer: no sampling error
     STATED = "stated"  # percentages that a model stated: distances only
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Responses:
-    """Answers to a questionnaire. A table of counts has no rows and fills `counts` instead."""
+class Responses(Diagnosed):
+    """A sample's answers to a questionnaire, from `read_responses`, `read_run` or `simulate`.
 
-    questionnaire: Questionnaire
+    Its length is the number of respondents, which is 0 for a table of counts.
+
+    Attributes
+    ----------
+    questionnaire : Questionnaire
+        The questions that were answered.
+    attributes : pandas.DataFrame
+        The columns that describe respondents, with one row for each.
+    weights : numpy.ndarray or None
+        A weight for each respondent, or for each respondent and question.
+    notes, warnings : tuple of str
+        What was assumed or left out, and what may make a number misleading.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import mirrorpoll as mp
+    >>> table = pd.DataFrame({"sex": ["F", "M", "F"], "trust": [1, 2, 2]})
+    >>> people = mp.read_responses(table, attributes=["sex"])
+    >>> len(people), people.questionnaire.ids
+    (3, ('trust',))
+    """
+
+    questionnaire: Questionnaire  # `tabulated`, so that every question is one column of choices
     # (respondents, questions): index into `Question.choices`, NOT_ASKED or NO_ANSWER
     answers: NDArray[np.int16]
-    # One row per respondent, indexed by their id. Values are as the file has them, codes or
-    # labels, and blanks are NA; `groups.trait_labels` words them.
-    attributes: pd.DataFrame
-    # (respondents,), or (respondents, questions) where weights differ by question
-    weights: NDArray[np.float64] | None = None
-    design: Design | None = None
+    respondents: Respondents
     basis: Basis = Basis.SAMPLED
-    # (respondents, questions, choices), NaN where there are none. With shares, `answers` holds
-    # the likeliest choice.
-    shares: NDArray[np.float64] | None = None
     # Whether one row's answers come from one respondent, as correlations between questions need
     linked: bool = True
-    # Under `personas: groups`, the only group that each row stands for
-    steered_to: tuple[Group, ...] | None = None
-    counts: Counts | None = None
     run: RunRecord | None = None
-    source: str = ""  # the file or model, for messages
-    # The columns behind `weights` and `design`, under `weight`, `strata` and `psu`
-    design_columns: dict[str, str] = field(default_factory=dict)
-    notes: tuple[str, ...] = ()  # what was assumed or left out
-    warnings: tuple[str, ...] = ()
+    diagnostics: tuple[Diagnostic, ...] = ()
 
     def __len__(self) -> int:
         return len(self.answers)
 
     def __repr__(self) -> str:
-        rows = "counts" if self.counts is not None else f"{len(self):,} respondents"
         origin = f" from {self.source}" if self.source else ""
-        return f"<Responses{origin}: {rows}, {len(self.questionnaire):,} questions>"
+        return f"<Responses{origin}: {self._extent}, {len(self.questionnaire):,} questions>"
+
+    @property
+    def _extent(self) -> str:
+        return f"{len(self):,} respondents"
+
+    @property
+    def attributes(self) -> pd.DataFrame:
+        return self.respondents.attributes
+
+    @property
+    def weights(self) -> NDArray[np.float64] | None:
+        return self.respondents.weights
+
+    @property
+    def source(self) -> str:
+        return self.respondents.source
+
+    @property
+    def row_groups(self) -> tuple[Group, ...] | None:
+        """The one group that each row stands for, or None if attributes decide the groups."""
+        return self.respondents.steered_to
+
+    @property
+    def own_attributes(self) -> list[str]:
+        """The attributes by which the answers come already summed."""
+        return []
+
+    def declined(self) -> NDArray[np.bool_]:
+        """(rows, questions): where someone chose not to answer, unlike an unreadable reply."""
+        silent: NDArray[np.bool_] = self.answers == NO_ANSWER
+        if self.run is not None:
+            silent &= self.run.statuses == STATUSES.index(Status.REFUSED)
+        return silent
 
     def to_frame(self, *, labels: bool = False) -> pd.DataFrame:
-        """A wide table: the attributes, then each answer's code or label, NA where none."""
+        """The answers as a wide table.
+
+        Parameters
+        ----------
+        labels : bool, default False
+            Give each answer's label in place of its code.
+
+        Returns
+        -------
+        pandas.DataFrame
+            One row for each respondent: the attributes, then the answers, NA where there is none.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> import mirrorpoll as mp
+        >>> people = mp.read_responses(pd.DataFrame({"trust": [1, 2, 2]}))
+        >>> people.to_frame()["trust"].tolist()
+        ['1', '2', '2']
+        """
         columns = {}
         for question, answers in zip(self.questionnaire, self.answers.T, strict=True):
             texts = [choice.label if labels else choice.code for choice in question.choices]
             columns[question.id] = np.array([*texts, None, None], dtype=object)[answers]
         return pd.concat([self.attributes, pd.DataFrame(columns, self.attributes.index)], axis=1)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class ShareResponses(Responses):
+    """Rows that each give a share to every choice. `answers` holds the likeliest."""
+
+    shares: NDArray[np.float64]  # (respondents, questions, choices), NaN where there are none
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class CountedResponses(Responses):
+    """A table of counts. It has no respondents, and its rows are its groups."""
+
+    counts: Counts
+
+    @classmethod
+    def of(cls, questionnaire: Questionnaire, counts: Counts) -> "CountedResponses":
+        nobody = np.empty((0, len(questionnaire)), dtype=np.int16)
+        return cls(questionnaire, nobody, Respondents(), linked=False, counts=counts)
+
+    @property
+    def _extent(self) -> str:
+        return "counts"
+
+    @property
+    def row_groups(self) -> tuple[Group, ...]:
+        return self.counts.groups
+
+    @property
+    def own_attributes(self) -> list[str]:
+        return list(dict.fromkeys(g.attribute for g in self.counts.groups if g != EVERYONE))
+
+    def declined(self) -> NDArray[np.bool_]:
+        return self.counts.nonresponse > 0

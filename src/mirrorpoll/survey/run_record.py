@@ -1,9 +1,8 @@
 """What a run knows about its answers beyond the answers themselves."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,14 +41,35 @@ class Usage:
     cost: float | None = None  # None without prices
 
 
+class PersonaSettings(TypedDict, total=False):
+    kind: str
+    traits: list[str]
+
+
+class RunSettings(TypedDict, total=False):
+    """How a condition was run, as `result.json` gives it. A table of answers knows none of it.
+
+    These are the keys that code reads. The others, such as a backend's own, are only shown.
+    """
+
+    model: str
+    revision: str | None
+    personas: PersonaSettings
+    prompt: str
+    decoding: str
+    memory: str
+    option_order: str
+    language: str
+    # None where the server rejected the setting
+    temperature: float | None
+    top_p: float | None
+
+
 @dataclass(frozen=True, eq=False)
 class RunRecord:
     """One condition of a run. The arrays have the shape (respondents, questions)."""
 
-    # JSON values under the study file's keys (`model`, `prompt`, `decoding`, `memory`,
-    # `option_order`, `language`, `temperature`, `top_p`, `personas`, `seed`, ...), and
-    # `revision` and `version`.
-    settings: Mapping[str, Any]
+    settings: RunSettings
     statuses: NDArray[np.int8]  # index into STATUSES
     first_shown: NDArray[np.int16]  # index of the option that was listed first; -1 if not asked
     label_probability: NDArray[np.float32]  # the labels' total probability; NaN if unknown

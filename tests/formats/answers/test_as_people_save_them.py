@@ -7,8 +7,8 @@ import pytest
 from mirrorpoll.formats import Source, read_responses, read_sides
 from mirrorpoll.formats.questionnaires import read_questionnaire
 from mirrorpoll.survey import InputError
-from mirrorpoll.survey.groups import group_labels
 from tests.formats.surveys import SURVEY, codes, said, write
+from tests.survey.labels import group_labels
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ import pytest
 
 from mirrorpoll.formats import Source, read_responses, read_sides
 from mirrorpoll.survey import InputError
-from mirrorpoll.survey.groups import group_labels
 from tests.formats.surveys import codes, question, survey, write
+from tests.survey.labels import group_labels
 
 
 def opinionqa_folder(folder, keys, responses=None):

@@ -8,8 +8,8 @@ import pytest
 from mirrorpoll.formats import Source, read_responses, read_sides
 from mirrorpoll.formats.answers import infer_questionnaire
 from mirrorpoll.survey import InputError
-from mirrorpoll.survey.groups import group_labels
 from tests.formats.surveys import AGREE, codes, options, question, said, survey
+from tests.survey.labels import group_labels
 
 SCALE = {1: "Agree", 2: "Neither", 3: "Disagree"}
 

@@ -55,7 +55,7 @@ def test_weights_may_differ_by_question(tmp_path):
 def test_the_design_counts_respondents_of_the_whole_table(tmp_path):
     rows = [f"{n},{q},1,{n // 3},{n % 2}\n" for n in range(5) for q in ("q1", "q2")]
     path = write(tmp_path, "respondent,question,answer,st,sex\n" + "".join(rows))
-    design = read_responses(path, SURVEY, strata="st", where={"sex": 1}).design
+    design = read_responses(path, SURVEY, strata="st", where={"sex": 1}).respondents.design
     assert (design.strata.tolist(), design.clusters_in_stratum.tolist()) == ([0, 1], [3, 2])
 
 
@@ -74,7 +74,7 @@ def test_several_answers_by_one_respondent_are_never_overwritten(tmp_path):
 def test_a_personas_repeated_answers_are_a_cluster(tmp_path):
     responses = read_responses(write(tmp_path, TWICE.format(1, 2)), ONE, simulated=True)
     assert codes(responses, "q1") == ["1", "2", "3", "3"]
-    assert responses.design.clusters.tolist() == [0, 1, 0, 1]
+    assert responses.respondents.design.clusters.tolist() == [0, 1, 0, 1]
     assert not responses.linked
 
 

@@ -4,8 +4,8 @@ import pytest
 
 from mirrorpoll.formats import read_responses
 from mirrorpoll.survey import InputError, Trait
-from mirrorpoll.survey.groups import group_labels
 from tests.formats.surveys import AGREE, SURVEY, codes, question, said, survey, write
+from tests.survey.labels import group_labels
 
 ONE = survey(AGREE, traits={"sex": Trait("Sex", {"0": "Male", "1": "Female"})})
 PEOPLE = (
@@ -71,7 +71,7 @@ def test_where_finds_labels_by_their_code_and_refuses_a_typo():
 
 def test_a_filtered_sample_is_a_domain_of_the_whole_design(tmp_path):
     path = write(tmp_path, PEOPLE + "f,junk,0,1,,\n")
-    design = read_responses(path, ONE, strata="st", psu="cl", where={"sex": 1}).design
+    design = read_responses(path, ONE, strata="st", psu="cl", where={"sex": 1}).respondents.design
     assert design.clusters_in_stratum.tolist() == [2, 3]
     assert (design.strata.tolist(), design.clusters.tolist()) == ([0, 1], [1, 2])
 
@@ -143,7 +143,7 @@ def test_a_repeated_identifier_is_never_read_silently():
 
 def test_a_personas_repeated_rows_are_a_cluster():
     responses = read_responses(STACKED.assign(kind=[1, 1, 2, 2]), ONE, simulated=True)
-    assert responses.design.clusters.tolist() == [0, 1, 0, 1]
+    assert responses.respondents.design.clusters.tolist() == [0, 1, 0, 1]
     assert responses.attributes.index.is_unique
     assert said(responses.warnings, "count as a cluster")
 

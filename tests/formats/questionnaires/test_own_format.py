@@ -20,6 +20,7 @@ from mirrorpoll.survey import (
     as_code,
     match_key,
 )
+from mirrorpoll.survey.diagnostics import from_text
 from tests.formats.surveys import as_yaml, write
 
 EVERY_KEY = """\
@@ -220,8 +221,7 @@ def test_written_yaml_shares_scales_and_keeps_notes_as_comments(tmp_path):
     agree = options("Agree", "Neither", "Disagree")
     survey = Questionnaire(
         (Question("a", "One", agree), Question("b", "Two: yes?", agree)),
-        notes=("Guessed\nname: this",),
-        warnings=("Careful.",),
+        diagnostics=from_text("stored", ["Guessed\nname: this"], ["Careful."]),
     )
     assert as_yaml(tmp_path, survey).read_text().splitlines() == [
         "# - Guessed name: this",
@@ -283,7 +283,12 @@ def test_writing_then_reading_loses_nothing(tmp_path_factory, survey):
 
 def test_a_dict_keeps_a_selection_its_notes_and_its_order_through_sorted_json():
     backwards = replace(EXPECTED["issue"], options=EXPECTED["issue"].options[::-1])
-    survey = replace(EXPECTED, questions=(backwards,), inferred=True, notes=("Guessed.",))
+    survey = replace(
+        EXPECTED,
+        questions=(backwards,),
+        inferred=True,
+        diagnostics=from_text("stored", ["Guessed."]),
+    )
     stored = json.dumps(questionnaire_to_dict(survey), sort_keys=True)
     restored = questionnaire_from_dict(json.loads(stored))
     assert (restored, restored.notes) == (survey, survey.notes)

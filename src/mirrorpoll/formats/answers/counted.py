@@ -18,6 +18,7 @@ from mirrorpoll.formats.tables.table import name_key
 from mirrorpoll.survey import (
     EVERYONE,
     NO_ANSWER,
+    CountedResponses,
     Counts,
     Group,
     InputError,
@@ -136,13 +137,8 @@ class Counted(Listed):
             self.side.remarks.note("shares without an `n` get distances and no tests.")
         elif not self.is_share and self.base is None:
             self._warn_if_shares(amounts.sum(axis=-1))
-        return Responses(
-            questionnaire,
-            np.empty((0, len(questionnaire)), dtype=np.int16),
-            pd.DataFrame(),
-            linked=False,
-            counts=Counts(tuple(self.groups), questionnaire.ids, shares, n, n.copy(), nonresponse),
-        )
+        counts = Counts(tuple(self.groups), shares, n, n.copy(), nonresponse)
+        return CountedResponses.of(questionnaire, counts)
 
     def _check_rows(self) -> None:
         side, table = self.side, self.selection.table

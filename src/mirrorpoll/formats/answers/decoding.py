@@ -31,7 +31,6 @@ from mirrorpoll.survey import (
     percentage,
     suggestion,
 )
-from mirrorpoll.survey.groups import find_attribute
 
 SHAPES_HINT = (
     "A long table needs the columns respondent, question and answer, and a table of counts "
@@ -149,14 +148,14 @@ def decode(
         _warn_of_blanks(side, questionnaire, decoded)
     everywhere = tuple(dict.fromkeys([*questionnaire.missing, *missing]))
     responses = shape.responses(replace(questionnaire, missing=everywhere), decoded)
-    if responses.counts is None:
+    if len(responses):
         responses = _with_named_attributes(responses, side, declared=questionnaire)
     return replace(
         responses,
-        source=table.source,
-        design_columns=side.design_columns,
-        notes=(*table.notes, *side.remarks.notes),
-        warnings=(*table.warnings, *side.remarks.warnings),
+        respondents=replace(
+            responses.respondents, source=table.source, design_columns=side.design_columns
+        ),
+        diagnostics=(*table.diagnostics, *side.remarks.diagnostics),
     )
 
 
@@ -205,7 +204,7 @@ def _with_named_attributes(responses: Responses, side: Side, declared: Questionn
     questionnaire, attributes = responses.questionnaire, responses.attributes
     questions = {name_key(name): name for name in questionnaire.ids}
     for name in side.attributes or ():
-        column = find_attribute(responses, name)
+        column = responses.respondents.column(name)
         if name_key(name) in questions and not (column and declared.trait(name) != Trait()):
             question = questionnaire[questions[name_key(name)]]
             labels = {choice.code: choice.label for choice in question.options}

@@ -14,7 +14,7 @@ from mirrorpoll.formats.answers.screening import reason_by_name, reason_by_value
 from mirrorpoll.formats.answers.shape import ROLES, Shape
 from mirrorpoll.formats.answers.wide import Wide
 from mirrorpoll.formats.tables.table import name_key
-from mirrorpoll.survey import InputError, Questionnaire, listing
+from mirrorpoll.survey import InputError, Questionnaire, listing, note
 
 Items = dict[str, Item]
 
@@ -51,7 +51,7 @@ def guess_questionnaire(
         raise _no_questions(shapes, remarks)
     lead = f"Without a questionnaire, the questions come from the data: {len(questions):,} in all."
     questionnaire = Questionnaire(
-        tuple(questions), inferred=True, notes=(lead, *remarks.notes), warnings=remarks.warnings
+        tuple(questions), inferred=True, diagnostics=(note("inferred", lead), *remarks.diagnostics)
     )
     return questionnaire, [{n: i for n, i in side.items() if n in questionnaire} for side in held]
 

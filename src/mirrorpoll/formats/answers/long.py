@@ -16,7 +16,7 @@ from mirrorpoll.formats.answers.screening import RESPONDENT_NAMES, squeezed
 from mirrorpoll.formats.answers.shape import Decoded, Listed
 from mirrorpoll.formats.answers.side import SIMULATOR, Side, rows_of
 from mirrorpoll.formats.answers.statuses import ANSWERED, read_statuses, record_of, states_of
-from mirrorpoll.survey import NOT_ASKED, InputError, Questionnaire, Responses
+from mirrorpoll.survey import NOT_ASKED, InputError, Questionnaire, Respondents, Responses
 
 
 class Long(Listed):
@@ -83,12 +83,14 @@ class Long(Listed):
         responses = Responses(
             with_traits(questionnaire, {name: t for name, (_, t) in read_attributes.items()}),
             answers,
-            pd.DataFrame(
-                {name: values for name, (values, _) in read_attributes.items()},
-                self._index(first_rows),
+            Respondents(
+                pd.DataFrame(
+                    {name: values for name, (values, _) in read_attributes.items()},
+                    self._index(first_rows),
+                ),
+                weights=self._weights(rows, answers, respondent),
+                design=read_design(side, self.selection, first_rows, person if clustered else None),
             ),
-            weights=self._weights(rows, answers, respondent),
-            design=read_design(side, self.selection, first_rows, person if clustered else None),
             linked=self.identifier is not None and not repeated,
             run=run,
         )

@@ -13,6 +13,7 @@ from mirrorpoll.formats import limits
 from mirrorpoll.formats.tables import Table, TableFile, open_table
 from mirrorpoll.formats.tables.table import text_column
 from mirrorpoll.survey import InputError, Questionnaire, listing
+from mirrorpoll.survey.diagnostics import from_text
 
 _RESPONSES, _INFO = "responses.csv", "info.csv"
 _WAVE = re.compile(r"_(W\d+)$", re.IGNORECASE)
@@ -86,7 +87,7 @@ def _stacked(folder: Path, questionnaire: Questionnaire, encoding: str | None) -
             "Panelists are not linked across waves."
         )
         table = Table(str(folder), names, pd.DataFrame(stacked, index=pd.Index(rows)))
-        return replace(table, notes=(note,))
+        return replace(table, diagnostics=from_text("waves", [note]))
 
     return TableFile(str(folder), names, load)
 

@@ -15,7 +15,6 @@ from mirrorpoll.formats.answers.side import Source, open_side
 from mirrorpoll.formats.answers.wide import Wide
 from mirrorpoll.formats.tables.frames import cell_text
 from mirrorpoll.survey import InputError, Questionnaire, Responses, as_code, suggestion
-from mirrorpoll.survey.groups import find_attribute
 
 
 def read_responses(
@@ -68,8 +67,7 @@ def infer_questionnaire(
     return replace(
         with_traits(questionnaire, {name: traits[name] for name in table.names if name in traits}),
         missing=(),
-        notes=(*table.notes, *questionnaire.notes),
-        warnings=(*table.warnings, *questionnaire.warnings),
+        diagnostics=(*table.diagnostics, *questionnaire.diagnostics),
     )
 
 
@@ -83,18 +81,17 @@ def with_guesses(responses: Responses) -> Responses:
     guessed = responses.questionnaire
     return replace(
         responses,
-        questionnaire=replace(guessed, notes=(), warnings=()),
-        notes=(*responses.notes, *guessed.notes),
-        warnings=(*responses.warnings, *guessed.warnings),
+        questionnaire=replace(guessed, diagnostics=()),
+        diagnostics=(*responses.diagnostics, *guessed.diagnostics),
     )
 
 
 def check_attributes(shape: Shape, responses: Responses) -> None:
     """Refuse an attribute that was asked for and is not there, while all columns are known."""
     side = shape.side
-    if responses.counts is None and not side.simulated:
+    if len(responses) and not side.simulated:
         for name in side.attributes or ():
-            if find_attribute(responses, name) is None:
+            if responses.respondents.column(name) is None:
                 raise InputError(
                     f"{side.file.source} has no column {name!r} that describes respondents. "
                     + suggestion(name, side.names)

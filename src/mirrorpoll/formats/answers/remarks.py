@@ -1,6 +1,7 @@
 """Notes and warnings, one sentence for all the questions that share one."""
 
 from mirrorpoll.survey import listing
+from mirrorpoll.survey.diagnostics import Diagnostic, from_text
 
 
 class Remarks:
@@ -46,6 +47,10 @@ class Remarks:
             f"add {' '.join(f'--missing={code}' for code in codes[:12])}."
         )
         return (suspicion, *self._sentences(self._warnings))
+
+    @property
+    def diagnostics(self) -> tuple[Diagnostic, ...]:
+        return from_text("answers", self.notes, self.warnings)
 
     def _sentences(self, gathered: dict[str, dict[str, None]]) -> tuple[str, ...]:
         return tuple(

@@ -8,7 +8,7 @@ import numpy as np
 from mirrorpoll.formats.answers.design import Indices
 from mirrorpoll.formats.answers.side import Side
 from mirrorpoll.formats.tables import Table
-from mirrorpoll.survey import Basis, Design, InputError, Responses
+from mirrorpoll.survey import Basis, Design, InputError, Responses, ShareResponses
 
 KIND, PERSONA, WEIGHT = "answer_kind", "persona", "weight"
 TRAIT_PREFIX = "trait_"  # of a trait that is named like another column
@@ -24,11 +24,11 @@ class AnswerKind(StrEnum):
 
     @classmethod
     def of(cls, responses: Responses) -> "AnswerKind":
-        if responses.shares is not None:
+        if isinstance(responses, ShareResponses):
             return cls.LIKELIEST
         if responses.basis is Basis.EXACT:
             return cls.EXACT
-        if responses.steered_to is not None:
+        if responses.row_groups is not None:
             return cls.STEERED
         return cls.LINKED if responses.linked else cls.UNLINKED
 
@@ -78,7 +78,7 @@ def as_the_run_had_them(
     """With the run's clusters, unless flags name a design, and unlinked where it says so."""
     if AnswerKind.UNLINKED in table.cells(side.require(KIND, "the kind of answer"))[0]:
         responses = replace(responses, linked=False)
-    if responses.design is None and (persona := side.column(PERSONA)):
+    if responses.respondents.design is None and (persona := side.column(PERSONA)):
         clusters = persona_clusters(table.frame[persona].iloc[first_rows].tolist())
-        responses = replace(responses, design=clusters)
+        responses = replace(responses, respondents=replace(responses.respondents, design=clusters))
     return responses

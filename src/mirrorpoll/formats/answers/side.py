@@ -165,8 +165,7 @@ def open_side(
 ) -> Side:
     assert not isinstance(source.data, Responses)
     opened = open_answers(source.data, encoding)
-    if questionnaire is None:
-        questionnaire = opened.questionnaire
+    questionnaire = opened.questionnaire if questionnaire is None else questionnaire.tabulated()
     if attributes is not None:
         # `sex:party` crosses two columns, unless it is a column's own name.
         attributes = [

@@ -18,6 +18,7 @@ from mirrorpoll.survey import (
     Questionnaire,
     Responses,
     listing,
+    warning,
 )
 from mirrorpoll.survey.groups import CROSS
 
@@ -74,9 +75,9 @@ def read_sides(
 
 def _own_attributes(shape: Shape | None, people: Responses | None) -> list[str]:
     """A table of counts brings its own groups, so simulators need those columns unasked."""
+    if people is not None:
+        return people.own_attributes
     groups: Sequence[Group] = shape.groups if isinstance(shape, Counted) else ()
-    if people is not None and people.counts is not None:
-        groups = people.counts.groups
     return list(dict.fromkeys(group.attribute for group in groups if group != EVERYONE))
 
 
@@ -93,11 +94,11 @@ def _warned_of_asked(people: Responses, by: Sequence[str]) -> Responses:
     grouping = {name_key(part) for name in by for part in (name, *name.split(CROSS))}
     if not (asked := [name for name in people.questionnaire.ids if name_key(name) in grouping]):
         return people
-    warning = (
+    text = (
         f"The groups are formed from {listing(asked)}, which the questionnaire also asks. They "
         "differ there by definition: list it under `traits`, as `mirrorpoll init` does."
     )
-    return replace(people, warnings=(*people.warnings, warning))
+    return replace(people, diagnostics=(*people.diagnostics, warning("group-asked", text)))
 
 
 def _read_together(
@@ -105,7 +106,7 @@ def _read_together(
 ) -> list[Responses]:
     if questionnaire is None:
         guessed, held = guess_questionnaire(shapes, missing, drop_constants=True)
-        bare = replace(guessed, notes=(), warnings=())
+        bare = replace(guessed, diagnostics=())
         others = [decode(s, bare, i, missing) for s, i in zip(shapes[1:], held[1:], strict=True)]
         return [with_guesses(decode(shapes[0], guessed, held[0], missing)), *others]
     held = [find_items(shape, questionnaire) for shape in shapes]

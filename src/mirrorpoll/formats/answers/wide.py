@@ -14,7 +14,14 @@ from mirrorpoll.formats.answers.shape import Decoded, Shape
 from mirrorpoll.formats.answers.side import Side
 from mirrorpoll.formats.answers.spellings import is_number
 from mirrorpoll.formats.answers.ticks import fill_unticked
-from mirrorpoll.survey import NOT_ASKED, InputError, Questionnaire, Responses, match_key
+from mirrorpoll.survey import (
+    NOT_ASKED,
+    InputError,
+    Questionnaire,
+    Respondents,
+    Responses,
+    match_key,
+)
 
 _QUALTRICS_NOT_PEOPLE = {"1", "2", "8", "survey preview", "survey test", "spam"}
 
@@ -63,9 +70,13 @@ class Wide(Shape):
         return Responses(
             with_traits(questionnaire, {name: trait for name, (_, trait) in read.items()}),
             answers,
-            pd.DataFrame({name: values for name, (values, _) in read.items()}, index, copy=False),
-            weights=read_weights(side, table, (answers != NOT_ASKED).any(axis=1)),
-            design=read_design(side, self.selection, np.arange(len(answers)), person),
+            Respondents(
+                pd.DataFrame(
+                    {name: values for name, (values, _) in read.items()}, index, copy=False
+                ),
+                weights=read_weights(side, table, (answers != NOT_ASKED).any(axis=1)),
+                design=read_design(side, self.selection, np.arange(len(answers)), person),
+            ),
         )
 
     def _warn_of_previews(self) -> None:

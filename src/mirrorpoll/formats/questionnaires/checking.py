@@ -9,6 +9,7 @@ from typing import TypeVar
 from mirrorpoll.formats.questionnaires.dicts import located
 from mirrorpoll.formats.tables.table import name_key
 from mirrorpoll.survey import InputError, Question, Questionnaire, listing, match_key, suggestion
+from mirrorpoll.survey.diagnostics import Diagnostic, merged, warning
 
 Value = TypeVar("Value")
 
@@ -28,7 +29,6 @@ def checked(questionnaire: Questionnaire, where: Callable[[int], str]) -> Questi
                 translations=_by_language(question.translations),
                 verbatim=_by_language(question.verbatim),
             )
-    warnings = dict.fromkeys([*questionnaire.warnings, *_slips(questionnaire)])
     return replace(
         questionnaire,
         questions=tuple(earlier.values()),
@@ -37,7 +37,7 @@ def checked(questionnaire: Questionnaire, where: Callable[[int], str]) -> Questi
             name: replace(trait, translations=_by_language(trait.translations))
             for name, trait in questionnaire.traits.items()
         },
-        warnings=tuple(warnings),
+        diagnostics=merged([*questionnaire.diagnostics, *_slips(questionnaire)]),
     )
 
 
@@ -51,20 +51,26 @@ def _by_language(wordings: Mapping[str, Value]) -> dict[str, Value]:
     return {_language(language): words for language, words in wordings.items()}
 
 
-def _slips(questionnaire: Questionnaire) -> Iterator[str]:
+def _slips(questionnaire: Questionnaire) -> Iterator[Diagnostic]:
     if single := [question.id for question in questionnaire if len(question.choices) == 1]:
-        yield f"Only one option is listed for {listing(single)}, so any two samples agree there."
+        yield warning(
+            "one-option",
+            f"Only one option is listed for {listing(single)}, so any two samples agree there.",
+        ).about(questions=single)
     if alike := [
         question.id
         for question in questionnaire
         if len({match_key(choice.label) for choice in question.choices}) < len(question.choices)
     ]:
-        yield f"Two options have the same label in {listing(alike)}. Give each its own."
+        yield warning(
+            "same-label", f"Two options have the same label in {listing(alike)}. Give each its own."
+        ).about(questions=alike)
     if alphabetical := [question.id for question in questionnaire if _sorted_as_text(question)]:
-        yield (
+        yield warning(
+            "sorted-as-text",
             f"The options of {listing(alphabetical)} run 1, 10, 2, as if sorted as text, and "
-            "their order is the scale. List them from one end to the other."
-        )
+            "their order is the scale. List them from one end to the other.",
+        ).about(questions=alphabetical)
 
 
 def _sorted_as_text(question: Question) -> bool:

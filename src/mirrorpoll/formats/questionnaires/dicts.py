@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import asdict
 from typing import Any
 
 from mirrorpoll.formats.documents.validation import place, validated
@@ -25,6 +26,8 @@ from mirrorpoll.survey import (
     match_key,
     suggestion,
 )
+from mirrorpoll.survey.diagnostics import from_text
+from mirrorpoll.survey.kinds import Choice, Kind
 
 Scales = Mapping[str, Choices]
 
@@ -56,8 +59,7 @@ def questionnaire_from_dict(data: object, source: str = "The questionnaire") -> 
             missing=_codes(file.missing),
             traits=traits,
             inferred=file.inferred,
-            notes=tuple(file.notes),
-            warnings=tuple(file.warnings),
+            diagnostics=from_text("stored", file.notes, file.warnings),
         )
 
 
@@ -116,6 +118,7 @@ def question_from_entry(entry: QuestionEntry, scales: Scales) -> Question:
         missing=_codes(entry.missing),
         column=entry.column,
         recode=_by_code(entry.recode.items(), "recode", spell_values=True),
+        kind=entry.kind,
     )
 
 
@@ -220,7 +223,11 @@ def _question_dict(question: Question) -> dict[str, Any]:
         ask_if={earlier: list(codes) for earlier, codes in question.ask_if.items()},
         translations=_translation_dicts(question.translations),
         verbatim={language: dict(styles) for language, styles in question.verbatim.items()},
-    )
+    ) | _kind_dict(question.kind)
+
+
+def _kind_dict(kind: Kind) -> dict[str, Any]:
+    return {} if kind == Choice() else {"type": kind.name, **asdict(kind)}
 
 
 def _trait_dict(trait: Trait) -> dict[str, Any]:

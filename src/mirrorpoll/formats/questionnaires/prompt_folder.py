@@ -7,6 +7,7 @@ from pathlib import Path
 from mirrorpoll.formats.limits import MAX_OPTIONS, MAX_YAML_BYTES
 from mirrorpoll.formats.text import read_limited
 from mirrorpoll.survey import InputError, Option, Question, Questionnaire, Trait, listing
+from mirrorpoll.survey.diagnostics import from_text
 
 RANGES_FILE = "validators.txt"
 COUNTRY = "B_COUNTRY_ALPHA"
@@ -65,8 +66,7 @@ def read_prompt_folder(folder: str | Path, encoding: str | None = None) -> Quest
         language=first[0],
         missing=("-1", "-2", "-3", "-4", "-5"),
         traits={COUNTRY: Trait("Country")},
-        notes=_notes(questions),
-        warnings=_warnings(questions),
+        diagnostics=from_text("wvs", _notes(questions), _warnings(questions)),
     )
 
 

@@ -1,6 +1,8 @@
 """The keys of a questionnaire file and the shapes that their values may take."""
 
-from typing import Annotated, Any, Literal
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -9,12 +11,14 @@ from pydantic import (
     Field,
     FiniteFloat,
     PlainValidator,
+    TypeAdapter,
     model_validator,
 )
 
 from mirrorpoll.formats.documents.yaml_parsing import NullWord
 from mirrorpoll.formats.limits import MAX_OPTIONS, MAX_QUESTIONS
-from mirrorpoll.survey import as_code
+from mirrorpoll.survey import as_code, suggestion
+from mirrorpoll.survey.kinds import KINDS, Choice, Kind
 
 # A scale's name, labels alone, or (code, label) pairs
 Choices = str | list[str] | tuple[tuple[str, str], ...]
@@ -108,6 +112,27 @@ class QuestionEntry(_Entry):
     missing: Texts = []
     column: Text | None = None
     recode: dict[Text, Text] = {}
+    _kind: Kind = Choice()
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _with_kind(cls, data: Any, validate: Callable[[Any], Self]) -> Self:
+        """`type` names the kind of answer, whose own keys stand beside the common ones."""
+        if not isinstance(data, dict) or "type" not in data:
+            return validate(data)
+        # Whether a question needs options is for its kind to say.
+        common = {"options": (), **data}
+        name = str(common.pop("type"))
+        if name not in KINDS:
+            raise ValueError(f"`type` cannot be {name!r}. {suggestion(name, KINDS)}")
+        own = {key.name: common.pop(key.name) for key in fields(KINDS[name]) if key.name in data}
+        entry = validate(common)
+        entry._kind = TypeAdapter(KINDS[name]).validate_python(own)
+        return entry
+
+    @property
+    def kind(self) -> Kind:
+        return self._kind
 
 
 class TraitEntry(_Entry):

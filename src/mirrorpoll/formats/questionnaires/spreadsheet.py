@@ -13,6 +13,7 @@ from mirrorpoll.formats.questionnaires.dicts import located, question_from_entry
 from mirrorpoll.formats.questionnaires.schema import QuestionEntry
 from mirrorpoll.formats.questionnaires.sheet_rows import Row
 from mirrorpoll.survey import InputError, Questionnaire, listing, match_key, suggestion
+from mirrorpoll.survey.diagnostics import from_text
 
 # Each key of a question, and the headers that may stand for it, the likeliest first
 _HEADERS = {
@@ -87,7 +88,7 @@ def read_question_sheet(rows: list[Row], path: Path) -> Questionnaire:
         )
     left_out = {"rows without options": open_rows, "columns that are not read": unread}
     notes = tuple(f"Left out ({why}): {listing(it)}." for why, it in left_out.items() if it)
-    questionnaire = replace(questionnaire, notes=notes, warnings=tuple(warnings))
+    questionnaire = replace(questionnaire, diagnostics=from_text("spreadsheet", notes, warnings))
     return checked(questionnaire, places.__getitem__)
 
 

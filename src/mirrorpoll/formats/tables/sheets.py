@@ -22,6 +22,7 @@ from mirrorpoll.formats.tables.headers import (
 )
 from mirrorpoll.formats.tables.table import Table, TableFile, text_column
 from mirrorpoll.survey import InputError, listing
+from mirrorpoll.survey.diagnostics import from_text
 
 # How a note under a table begins: `# ...`, `Source: ...` or `(120 rows)`
 _REMARK = re.compile(r"[#*`]|[^\W\d][\w ]*: |\(\d+ rows")
@@ -96,8 +97,11 @@ def _load(sheet: Sheet, layout: Layout, columns: Sequence[str]) -> Table:
         wording=layout.wording,
         platform=layout.platform,
         delimiter=sheet.delimiter,
-        notes=(*layout.notes, *notes),
-        warnings=(*sheet.warnings, short) if seen.short else sheet.warnings,
+        diagnostics=from_text(
+            "table",
+            (*layout.notes, *notes),
+            (*sheet.warnings, short) if seen.short else sheet.warnings,
+        ),
     )
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from mirrorpoll.formats import limits
-from mirrorpoll.survey import InputError, suggestion
+from mirrorpoll.survey import Diagnosed, Diagnostic, InputError, suggestion
 
 _FIRST_ROWS = 2_000
 
@@ -47,7 +47,7 @@ class Header:
 
 
 @dataclass(frozen=True, eq=False)
-class Table(Header):
+class Table(Header, Diagnosed):
     """Loaded columns. Each is a categorical of stripped text, in which a blank cell is `""`.
 
     The frame's index holds the row numbers that the user sees in the file.
@@ -61,8 +61,7 @@ class Table(Header):
     missing: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     platform: str = ""  # "Qualtrics" or "SurveyMonkey"
     delimiter: str = ""  # with semicolons, a comma in a number is a decimal comma
-    notes: tuple[str, ...] = ()
-    warnings: tuple[str, ...] = ()
+    diagnostics: tuple[Diagnostic, ...] = ()
 
     def cells(self, column: str) -> tuple[list[str], NDArray[Any]]:
         """A column's distinct texts, and each row's index into them."""

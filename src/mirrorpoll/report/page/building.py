@@ -13,8 +13,8 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from mirrorpoll.evaluation.metrics import METRICS
-from mirrorpoll.evaluation.result import BASELINES, Evaluation, GroupComparison
+from mirrorpoll.analysis.metrics import METRICS
+from mirrorpoll.analysis.result import BASELINES, Evaluation, GroupComparison
 from mirrorpoll.report import colours, findings, methods, numbers, ranking, remarks, views
 from mirrorpoll.report.answer import answer
 from mirrorpoll.report.export import to_latex, to_markdown

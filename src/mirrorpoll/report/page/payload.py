@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from mirrorpoll.evaluation.result import Evaluation, SampleFacts
+from mirrorpoll.analysis.result import Evaluation, SampleFacts
 from mirrorpoll.report import colours
 from mirrorpoll.report.numbers import as_sentence, known, percent
 from mirrorpoll.report.text import one_line

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, NullLocator, StrMethodFormatter
 
-from mirrorpoll.evaluation.result import Evaluation
+from mirrorpoll.analysis.result import Evaluation
 from mirrorpoll.report.colours import INK, LINES, MODEL, MUTED, RULE
 from mirrorpoll.report.numbers import decimal, known
 from mirrorpoll.report.plots.style import label, name_rows, panels

@@ -18,13 +18,8 @@ from mirrorpoll.simulation.personas.traits import (
 )
 from mirrorpoll.simulation.randomness import address, uniform
 from mirrorpoll.survey import EVERYONE, InputError, Questionnaire, Responses, listing
-from mirrorpoll.survey.groups import (
-    CROSS,
-    find_attribute,
-    group_labels,
-    has_attribute,
-    trait_labels,
-)
+from mirrorpoll.survey.groups import CROSS
+from mirrorpoll.survey.traits import group_labels, trait_labels
 
 DEFAULT_RESPONDENTS = 200
 
@@ -93,7 +88,7 @@ class Population:
 
     def _enrol(self, roster: rosters.Roster, by: Sequence[str]) -> None:
         self._roster = roster
-        self.questionnaire = roster.people.questionnaire
+        self.questionnaire = roster.questionnaire
         self.traits = roster.traits
         self.notes += roster.notes
         if roster.weights is not None and not roster.weights.any():
@@ -106,11 +101,12 @@ class Population:
             self.warnings += warnings
         for column in roster.kept:
             if column not in self._labels:
-                trait_labels(roster.people, column)  # raises now what the export would raise later
+                # Raises now what the export would raise later.
+                trait_labels(roster.people, column, self.questionnaire)
         for attribute in by:
-            if has_attribute(roster.people, attribute):
-                group_labels(roster.people, attribute)
-        if lacking := [name for name in by if not has_attribute(roster.people, name)]:
+            if roster.people.has(attribute):
+                group_labels(roster.people, attribute, self.questionnaire)
+        if lacking := [name for name in by if not roster.people.has(name)]:
             self.notes.append(
                 f"The personas have no {listing(lacking)}, so they all stand for each such group."
             )
@@ -118,7 +114,7 @@ class Population:
     def _individuals(self, roster: rosters.Roster, language: str) -> list[Respondent]:
         attributes = roster.people.attributes
         ids = [str(person) for person in attributes.index]
-        found = dict.fromkeys(str(find_attribute(roster.people, name)) for name in roster.kept)
+        found = dict.fromkeys(str(roster.people.column(name)) for name in roster.kept)
         kept = {column: attributes[column].to_numpy(dtype=object) for column in found}
         labels = {column: np.asarray(self._labels[column], dtype=object) for column in self.traits}
         said = cache(lambda column, label: say(self.questionnaire, language, column, label))

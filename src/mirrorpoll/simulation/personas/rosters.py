@@ -12,8 +12,16 @@ from mirrorpoll.formats.tables import Table, read_table
 from mirrorpoll.formats.text import read_text
 from mirrorpoll.simulation.personas.people import PersonaSpec
 from mirrorpoll.simulation.personas.traits import refuse_questions, with_traits_of
-from mirrorpoll.survey import InputError, Questionnaire, Responses, Trait, as_code, as_number
-from mirrorpoll.survey.groups import CROSS, crossed_columns, find_attribute
+from mirrorpoll.survey import (
+    InputError,
+    Questionnaire,
+    Respondents,
+    Responses,
+    Trait,
+    as_code,
+    as_number,
+)
+from mirrorpoll.survey.groups import CROSS
 
 _ID_COLUMNS = ("id", "respondent", "person", "user", "user_id")
 _TEXT_COLUMNS = ("text", "persona")
@@ -23,7 +31,8 @@ _TEXT_COLUMNS = ("text", "persona")
 class Roster:
     """Row by row, the people whom personas describe."""
 
-    people: Responses  # only its attributes and its questionnaire's traits matter
+    people: Respondents
+    questionnaire: Questionnaire  # with the labels for traits that the people's file brought
     traits: tuple[str, ...]  # the columns that personas state
     kept: tuple[str, ...]  # the columns that simulated respondents inherit
     weights: NDArray[np.float64] | None = None
@@ -35,13 +44,15 @@ class Roster:
 def from_humans(
     spec: PersonaSpec, humans: Responses | None, questionnaire: Questionnaire, by: Sequence[str]
 ) -> Roster:
-    if humans is None or humans.counts is not None or not len(humans):
+    if humans is None or not len(humans):
         raise InputError(
             "`personas: sample` draws people from `humans`, which must have one row for each "
             "person. Give such a file, or use personas of the kind `none`, `groups` or `file`."
         )
-    grouping = [column for attribute in by for column in crossed_columns(humans, attribute)]
-    declared = [name for name in questionnaire.traits if find_attribute(humans, name)]
+    grouping = [
+        column for attribute in by for column in humans.respondents.crossed_columns(attribute)
+    ]
+    declared = [name for name in questionnaire.traits if humans.respondents.column(name)]
     traits = tuple(dict.fromkeys(spec.traits or declared or grouping))
     if not traits:
         raise InputError(
@@ -55,9 +66,9 @@ def from_humans(
         given = np.nan_to_num(weights)
         weights = given.sum(axis=1) / np.maximum((given > 0).sum(axis=1), 1)
         notes.append("Weights differ by question, so personas are drawn by each person's mean.")
-    people = replace(humans, questionnaire=with_traits_of(questionnaire, humans.questionnaire))
+    worded = with_traits_of(questionnaire, humans.questionnaire)
     kept = tuple(dict.fromkeys([*traits, *grouping]))
-    return Roster(people, traits, kept, weights, notes=tuple(notes))
+    return Roster(humans.respondents, worded, traits, kept, weights, notes=tuple(notes))
 
 
 def from_file(spec: PersonaSpec, questionnaire: Questionnaire) -> Roster:
@@ -85,7 +96,7 @@ def from_file(spec: PersonaSpec, questionnaire: Questionnaire) -> Roster:
         raise InputError(f"{table.place(text, texts.index(''))} is empty. Fill or remove the row.")
     people = _people(table, frame[others].set_axis(ids), questionnaire)
     weights = _weights(table, weight) if weight else None
-    return Roster(people, tuple(traits), tuple(others), weights, texts, notes=table.notes)
+    return Roster(*people, tuple(traits), tuple(others), weights, texts, notes=table.notes)
 
 
 def from_histories(
@@ -121,7 +132,7 @@ def from_histories(
     longer = sum(len(rows) > spec.max_records for rows in records.values())
     cut = f"{longer:,} profiles use only the person's last {spec.max_records} records."
     return Roster(
-        _people(table, attributes, questionnaire),
+        *_people(table, attributes, questionnaire),
         tuple(traits),
         tuple(attributes.columns),
         _weights(table, weight)[first_rows] if weight else None,
@@ -203,7 +214,7 @@ def _joined(
     attributes: pd.DataFrame, humans: Responses, id_column: str, names: Sequence[str]
 ) -> pd.DataFrame:
     """Groups that the records lack come from the humans' rows with the same id."""
-    if (key := find_attribute(humans, id_column)) is not None:
+    if (key := humans.respondents.column(id_column)) is not None:
         theirs = humans.attributes.set_index(key)
     elif humans.attributes.index.name == id_column:
         theirs = humans.attributes
@@ -212,12 +223,14 @@ def _joined(
     theirs = theirs.set_axis(theirs.index.map(as_code))
     theirs = theirs[~theirs.index.duplicated()].reindex(attributes.index.map(as_code))
     have = {name.casefold() for name in attributes.columns}
-    lacking = {find_attribute(humans, name) for name in names if name.casefold() not in have}
+    lacking = {humans.respondents.column(name) for name in names if name.casefold() not in have}
     added = theirs[[name for name in theirs.columns if name in lacking]]
     return pd.concat([attributes, added.set_axis(attributes.index)], axis=1)
 
 
-def _people(table: Table, attributes: pd.DataFrame, questionnaire: Questionnaire) -> Responses:
+def _people(
+    table: Table, attributes: pd.DataFrame, questionnaire: Questionnaire
+) -> tuple[Respondents, Questionnaire]:
     own = {
         name: Trait(
             table.wording.get(name, ""),
@@ -227,9 +240,5 @@ def _people(table: Table, attributes: pd.DataFrame, questionnaire: Questionnaire
         for name in attributes.columns
         if name in table.wording or name in table.value_labels or name in table.missing
     }
-    return Responses(
-        with_traits_of(questionnaire, Questionnaire((), traits=own)),
-        np.empty((len(attributes), 0), dtype=np.int16),
-        attributes.astype(object).replace("", None),
-        source=table.source,
-    )
+    people = Respondents(attributes.astype(object).replace("", None), source=table.source)
+    return people, with_traits_of(questionnaire, Questionnaire((), traits=own))

@@ -5,8 +5,17 @@ from itertools import product
 
 import numpy as np
 
-from mirrorpoll.survey import Group, InputError, Questionnaire, Responses, match_key
-from mirrorpoll.survey.groups import CROSS, band_names, crossed_columns, group_labels
+from mirrorpoll.survey import (
+    CountedResponses,
+    Group,
+    InputError,
+    Questionnaire,
+    Respondents,
+    Responses,
+    match_key,
+)
+from mirrorpoll.survey.groups import CROSS
+from mirrorpoll.survey.traits import band_names, group_labels
 
 # A group, with the label that it has in each column
 Subgroup = tuple[Group, dict[str, str]]
@@ -25,10 +34,10 @@ def subgroups(
     for attribute in dict.fromkeys(by):
         if humans is None:
             groups = _declared(attribute, questionnaire)
-        elif humans.counts is not None:
+        elif isinstance(humans, CountedResponses):
             groups = _counted(attribute, humans.counts.groups)
         else:
-            groups = _observed(attribute, humans, questionnaire)
+            groups = _observed(attribute, humans.respondents, questionnaire)
         if not groups:
             raise InputError(
                 f"`by` names {attribute!r}, which has no groups to steer to. Check it against "
@@ -38,9 +47,9 @@ def subgroups(
     return found
 
 
-def _observed(attribute: str, humans: Responses, questionnaire: Questionnaire) -> list[Subgroup]:
+def _observed(attribute: str, humans: Respondents, questionnaire: Questionnaire) -> list[Subgroup]:
     groups = group_labels(humans, attribute, questionnaire)
-    parts = {c: group_labels(humans, c, questionnaire) for c in crossed_columns(humans, attribute)}
+    parts = {c: group_labels(humans, c, questionnaire) for c in humans.crossed_columns(attribute)}
     return [
         (
             Group(attribute, str(groups.categories[code])),

@@ -10,13 +10,13 @@ from mirrorpoll.simulation.personas.people import Said
 from mirrorpoll.survey import (
     InputError,
     Questionnaire,
-    Responses,
+    Respondents,
     Trait,
     as_number,
     listing,
     match_key,
 )
-from mirrorpoll.survey.groups import band_names, trait_labels
+from mirrorpoll.survey.traits import band_names, trait_labels
 
 _MOST_CODES = 10  # an undeclared column of more distinct whole numbers is taken for a quantity
 
@@ -54,7 +54,7 @@ def refuse_questions(names: Iterable[str], questionnaire: Questionnaire, where: 
 
 
 def stated_labels(
-    people: Responses, column: str, questionnaire: Questionnaire
+    people: Respondents, column: str, questionnaire: Questionnaire
 ) -> tuple[pd.Categorical, list[str]]:
     """Each person's label for a trait, NA where it is to be left unsaid; and any warnings."""
     labels, trait = trait_labels(people, column, questionnaire), questionnaire.trait(column)

@@ -14,6 +14,7 @@ from mirrorpoll.study.drafting.sources import Sources, sort_sources
 from mirrorpoll.study.drafting.study_text import People, study_yaml
 from mirrorpoll.study.folders import check_output
 from mirrorpoll.survey import InputError, Question, Questionnaire, listing
+from mirrorpoll.survey.diagnostics import from_text
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,11 @@ def draft_study(sources: Sequence[Path], out: Path, *, encoding: str | None = No
     assert questionnaire is not None
     from_data = not found.definitions
     # Only the source's own warnings belong in every later report.
-    written = replace(questionnaire, warnings=()) if from_data else questionnaire
+    written = (
+        replace(questionnaire, diagnostics=from_text("stored", questionnaire.notes))
+        if from_data
+        else questionnaire
+    )
     remarks = {question.id: _remark(question, from_data=from_data) for question in questionnaire}
     _write(paths, (questionnaire_yaml(written, remarks), study_yaml(questionnaire, people, out)))
     warnings = [*_gaps(questionnaire, from_data=from_data), *questionnaire.warnings, *warnings]

@@ -11,7 +11,7 @@ from mirrorpoll.formats.answers.spellings import is_number, says_no_answer, susp
 from mirrorpoll.formats.answers.ticks import is_box
 from mirrorpoll.formats.questionnaires.guessing import looks_ordered, nonresponse_among
 from mirrorpoll.formats.questionnaires.html_text import plain_text
-from mirrorpoll.survey import Option, Question, Questionnaire, as_code, listing, match_key
+from mirrorpoll.survey import Option, Question, Questionnaire, as_code, listing, match_key, note
 
 _LONGEST_ID = 60
 _MARKUP = re.compile(r"</?(br|p|b|i|u|em|strong|div|span)\b[^<>]*>", re.IGNORECASE)
@@ -21,7 +21,13 @@ def noted(questionnaire: Questionnaire, sentence: str, names: Collection[str]) -
     """The questionnaire with one more note, if there are names to put in it."""
     if not names:
         return questionnaire
-    return replace(questionnaire, notes=(*questionnaire.notes, sentence.format(listing(names, 20))))
+    return replace(
+        questionnaire,
+        diagnostics=(
+            *questionnaire.diagnostics,
+            note("fitted", sentence.format(listing(names, 20))),
+        ),
+    )
 
 
 def without(questionnaire: Questionnaire, ids: Collection[str], why: str) -> Questionnaire:

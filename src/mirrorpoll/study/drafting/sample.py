@@ -21,8 +21,8 @@ from mirrorpoll.study.drafting.fitting import (
 )
 from mirrorpoll.study.drafting.study_text import People
 from mirrorpoll.study.drafting.traits import drafted_trait, reads_as_words, trait_columns
-from mirrorpoll.survey import EVERYONE, InputError, Questionnaire, Responses, listing, match_key
-from mirrorpoll.survey.groups import group_labels, trait_labels
+from mirrorpoll.survey import InputError, Questionnaire, Responses, listing, match_key
+from mirrorpoll.survey.traits import group_labels, trait_labels
 
 _LONG_SHAPE = {
     "question": ("question", "question_id", "variable", "variable_name", "item", "item_id"),
@@ -113,8 +113,9 @@ def _inferred(side: Side) -> Questionnaire:
     return replace(
         questionnaire,
         name=Path(side.file.source).name.partition(".")[0],
-        notes=tuple(s for s in questionnaire.notes if not s.startswith(_NOT_FOR_A_DRAFT)),
-        warnings=tuple(s for s in questionnaire.warnings if not s.startswith(_NOT_FOR_A_DRAFT)),
+        diagnostics=tuple(
+            d for d in questionnaire.diagnostics if not d.text.startswith(_NOT_FOR_A_DRAFT)
+        ),
     )
 
 
@@ -161,19 +162,22 @@ def with_groups(questionnaire: Questionnaire, people: People) -> tuple[People, R
         attributes=people.traits,
         encoding=people.encoding,
     )
-    if humans.counts is not None:
-        attributes = [group.attribute for group in humans.counts.groups if group != EVERYONE]
-        return replace(people, by=tuple(dict.fromkeys(attributes))), humans
+    if not len(humans):
+        return replace(people, by=tuple(humans.own_attributes)), humans
     worded = [
         name
         for name in people.traits
-        if reads_as_words(humans.questionnaire.trait(name), trait_labels(humans, name).categories)
+        if reads_as_words(
+            humans.questionnaire.trait(name),
+            trait_labels(humans.respondents, name, humans.questionnaire).categories,
+        )
     ]
     unlabelled = [name for name in people.traits if name not in worded]
     by = [
         name
         for name in (*worded, *unlabelled)
-        if (groups := len(group_labels(humans, name).categories)) > 1
+        if (groups := len(group_labels(humans.respondents, name, humans.questionnaire).categories))
+        > 1
         and (groups <= _MOST_GROUPS or questionnaire.trait(name).text == "Country")
     ]
     chosen = replace(people, traits=tuple(worded), unlabelled=tuple(unlabelled), by=tuple(by[:2]))

@@ -81,6 +81,5 @@ def _joined(questionnaires: dict[Path, Questionnaire]) -> Questionnaire | None:
         first,
         questions=tuple(questions.values()),
         traits={name: trait for part in parts for name, trait in part.traits.items()},
-        notes=tuple(note for part in parts for note in part.notes),
-        warnings=tuple(warning for part in parts for warning in part.warnings),
+        diagnostics=tuple(found for part in parts for found in part.diagnostics),
     )

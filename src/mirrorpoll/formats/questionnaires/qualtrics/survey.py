@@ -20,6 +20,7 @@ from mirrorpoll.formats.questionnaires.qualtrics.flow import (
 )
 from mirrorpoll.formats.questionnaires.qualtrics.questions import items_of, why_left_out
 from mirrorpoll.survey import InputError, Question, Questionnaire, listing, match_key
+from mirrorpoll.survey.diagnostics import from_text
 
 _MEDIA = re.compile(r"<(img|video|audio|iframe)\b", re.IGNORECASE)
 
@@ -73,8 +74,9 @@ def read_qsf(data: object, path: Path) -> Questionnaire:
         tuple(survey.questions.values()),
         name=file.survey_entry.survey_name,
         language=survey.language,
-        notes=(*notes, *survey.sentences(_NOTES)),
-        warnings=survey.sentences(_WARNINGS),
+        diagnostics=from_text(
+            "qualtrics", (*notes, *survey.sentences(_NOTES)), survey.sentences(_WARNINGS)
+        ),
     )
 
 

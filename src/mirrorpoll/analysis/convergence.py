@@ -1,0 +1,98 @@
+"""How the distances fall as simulated respondents are added in random order."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from mirrorpoll.analysis.cells import Cells, finite, mean_of_defined
+from mirrorpoll.analysis.grouping import Grouping
+from mirrorpoll.analysis.metrics import METRICS
+from mirrorpoll.analysis.samples import Sample
+from mirrorpoll.analysis.verdicts import Columns
+from mirrorpoll.stats.arrays import Floats, Indices
+from mirrorpoll.survey import Basis
+
+_SIZES = np.array([1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000])
+# Each point is a mean over orders and questions, so a long survey needs few orders.
+_ORDERED_CELLS = 20_000
+_FEWEST_ORDERS, _MOST_ORDERS = 10, 50
+_COLUMNS = (
+    *("simulator", "attribute", "group", "respondents"),
+    *("tvd", "tvd_low", "tvd_high", "tvd_floor", "msd", "kl", "exact"),
+)
+
+
+def convergence_table(
+    simulators: Mapping[str, Sample], grouping: Grouping, all_cells: Mapping[str, Cells]
+) -> pd.DataFrame:
+    """Curves for simulators with respondents and, beside them, flat lines for exact ones."""
+    frames: dict[str, list[pd.DataFrame]] = {name: [] for name in simulators}
+    for place, group in enumerate(grouping.groups):
+        curves, flat = {}, {}
+        for (name, sample), members in zip(simulators.items(), grouping.members[1:], strict=True):
+            whole = all_cells[name]
+            cells = replace(
+                whole, p=whole.p[place], q=whole.q[place], n1=whole.n1[place], n2=whole.n2[place]
+            )
+            if not (sample.has_rows and cells.compared.any()):
+                continue
+            if sample.basis is Basis.EXACT:
+                flat[name] = cells
+            elif len(members[place]) > 1:
+                orders = np.clip(
+                    _ORDERED_CELLS // whole.compared.size, _FEWEST_ORDERS, _MOST_ORDERS
+                )
+                rng = cells.settings.rng("convergence", *group)
+                curves[name] = _curve(sample, members[place], cells, int(orders), rng)
+        if curves:
+            sizes = np.unique(np.concatenate([curve["respondents"] for curve in curves.values()]))
+            curves |= {name: _flat_line(cells, sizes) for name, cells in flat.items()}
+        for name, curve in curves.items():
+            keys = {"simulator": name, "attribute": group.attribute, "group": group.name}
+            frames[name].append(pd.DataFrame({**keys, **curve, "exact": name in flat}))
+    found = [frame for own in frames.values() for frame in own]
+    table = pd.concat(found, ignore_index=True) if found else pd.DataFrame()
+    return table.reindex(columns=list(_COLUMNS))
+
+
+def _curve(
+    sample: Sample, rows: Indices, cells: Cells, orders: int, rng: np.random.Generator
+) -> Columns:
+    sizes = np.append(_SIZES[: np.searchsorted(_SIZES, len(rows))], len(rows))
+    # The step at which each place in an order joins. The last step is the whole sample.
+    step = np.repeat(np.arange(len(sizes) - 1), np.diff(sizes[:-1], prepend=0))
+    totals = np.empty((orders, len(sizes), *cells.p.shape))
+    totals[:, -1] = _totals(sample, rows, None)
+    for order in totals:
+        order[:-1] = np.cumsum(_totals(sample, rng.permutation(rows)[: len(step)], step), axis=0)
+    mass = totals.sum(axis=-1)
+    mass[mass == 0] = np.nan
+    growing = replace(cells, q=totals / mass[..., None], n2=cells.n2 * mass / mass[:, -1:])
+    expected = replace(cells, n2=np.maximum(cells.n2 * sizes[:, None] / len(rows), 1))
+    return {"respondents": sizes, **_means(growing), "tvd_floor": mean_of_defined(expected.floor)}
+
+
+def _totals(sample: Sample, rows: Indices, step: Indices | None) -> Floats:
+    blocks = sample.blocks(len(rows))
+    return np.concatenate(
+        [sample.totals(rows, block, sample.weights_of(rows, block), step) for block in blocks], 1
+    )
+
+
+def _flat_line(cells: Cells, sizes: Indices) -> Columns:
+    level = _means(replace(cells, q=cells.q[None, None])) | {
+        "tvd_floor": mean_of_defined(cells.floor)
+    }
+    return {"respondents": sizes, **{k: np.broadcast_to(v, len(sizes)) for k, v in level.items()}}
+
+
+def _means(cells: Cells) -> Columns:
+    """From shares of the shape (orders, sizes, questions, choices) to one value a size."""
+    means = {name: mean_of_defined(METRICS[name].function(cells)) for name in ("tvd", "msd", "kl")}
+    middle = {name: finite(mean_of_defined(values, 0)) for name, values in means.items()}
+    # An order whose first respondents answered nothing says nothing about the spread.
+    tvd = np.where(np.isnan(means["tvd"]), middle["tvd"], means["tvd"])
+    low, high = np.quantile(tvd, [0.05, 0.95], axis=0)
+    return {**middle, "tvd_low": low, "tvd_high": high}

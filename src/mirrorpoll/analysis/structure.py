@@ -1,0 +1,270 @@
+"""Whether answers to different questions hang together as people's do."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from mirrorpoll.analysis.grouping import Grouping
+from mirrorpoll.analysis.layout import Layout
+from mirrorpoll.analysis.remarks import Remarks
+from mirrorpoll.analysis.result import Correlations
+from mirrorpoll.analysis.samples import Sample
+from mirrorpoll.analysis.settings import Settings
+from mirrorpoll.stats import structure
+from mirrorpoll.stats.arrays import Floats, Indices
+from mirrorpoll.stats.structure import Reals, Scores, root_mean_square
+from mirrorpoll.survey import Basis, Group, listing
+
+FEWEST_FOR_FLOOR = 50
+_FEWEST_IN_PAIR = 20
+_BLOCK_ROWS = 1024
+
+_COLUMNS = (
+    *("simulator", "attribute", "group", "n_human", "n_simulated", "pairs"),
+    *("norm_human", "norm_simulated", "distance", "distance_floor", "distance_debiased"),
+    *("p_value", "frobenius", "constant_questions", "note"),
+)
+NO_PAIRS = "no pair of ordered questions was answered by enough respondents on both sides"
+NO_FLOOR = f"the floor needs {FEWEST_FOR_FLOOR} respondents on each side"
+
+
+@dataclass(frozen=True, eq=False)
+class Respondents:
+    """One side's rows in one group, scored on the ordered questions."""
+
+    sample: Sample
+    rows: Indices
+    group: Group
+    settings: Settings
+    side: str = "human"  # keeps the two sides' random draws apart
+    _noises: dict[bytes, Reals] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def scores(self) -> Scores:
+        return _scores(self.sample, self.rows)
+
+    @cached_property
+    def number(self) -> int:
+        return int((~np.isnan(self.scores.values)).any(axis=1).sum())
+
+    @cached_property
+    def enough(self) -> NDArray[np.bool_]:
+        """The pairs that 20 rows answered, or half of a smaller sample."""
+        return np.asarray(self.scores.answered >= np.clip(self.number / 2, 3, _FEWEST_IN_PAIR))
+
+    @cached_property
+    def measured(self) -> NDArray[np.bool_]:
+        return self.enough & ~np.isnan(self.scores.correlations)
+
+    @cached_property
+    def asked(self) -> NDArray[np.bool_]:
+        """The pairs whose questions were each answered by someone."""
+        answered = self.scores.answers_by_question > 0
+        first, second = structure.pair_indices(len(answered))
+        return np.asarray(answered[first] & answered[second])
+
+    @cached_property
+    def correlations(self) -> Floats:
+        return np.nan_to_num(self.scores.correlations)
+
+    def pairs_to_draw(self, kept: NDArray[np.bool_]) -> Indices:
+        return structure.pairs_to_draw(kept, self.settings.rng("structure", "pairs", *self.group))
+
+    def noise(self, pairs: Indices) -> Reals:
+        """(draws, pairs). Simulators that are tested on the same pairs share the people's."""
+        if (key := pairs.tobytes()) not in self._noises:
+            rng = self.settings.rng("structure", self.side, *self.group)
+            clusters = self.sample.clusters_of(self.rows)
+            self._noises[key] = structure.own_noise(self.scores, clusters, pairs, rng)
+        return self._noises[key]
+
+
+def why_no_structure(sample: Sample) -> str:
+    if not sample.has_rows:
+        return "a table of counts has no respondents"
+    if sample.basis in (Basis.EXACT, Basis.STATED) or not sample.responses.linked:
+        return "without individual personas or memory, a row is not one respondent"
+    return "fewer than two questions are ordered" if len(_ordered(sample.layout)) < 2 else ""
+
+
+def norm_of(pairs: Floats, settings: Settings) -> float:
+    if settings.rules.structure_per_thousand:
+        return float(1000 * np.linalg.norm(pairs) / len(pairs))
+    return root_mean_square(pairs)
+
+
+def distance_of(square_sum: float, pairs: int, settings: Settings) -> float:
+    """A distance from the sum of squared differences over the pairs."""
+    if settings.rules.structure_per_thousand:
+        return float(1000 * np.sqrt(2 * square_sum) / (2 * pairs))
+    return float(np.sqrt(square_sum / pairs))
+
+
+def structure_table(
+    humans: Sample,
+    simulators: Mapping[str, Sample],
+    grouping: Grouping,
+    settings: Settings,
+    remarks: Remarks,
+) -> tuple[pd.DataFrame, dict[str, Correlations]]:
+    rows: dict[str, list[dict[str, Any]]] = {name: [] for name in simulators}
+    matrices = {}
+    for place, group in enumerate(grouping.groups):
+        people = Respondents(humans, grouping.members[0][place], group, settings)
+        for which, (name, sample) in enumerate(simulators.items()):
+            row: dict[str, Any] = {"simulator": name, "attribute": group[0], "group": group[1]}
+            rows[name].append(row)
+            theirs = grouping.members[which + 1][place]
+            model = Respondents(sample, theirs, group, settings, side="simulated")
+            row["note"] = _why_not(people, model)
+            if row["note"]:
+                continue
+            row |= _compared(people, model)
+            if place == 0 and row["pairs"]:
+                matrices[name] = _matrices(people, model)
+                _remark(people, model, matrices[name], remarks)
+    table = pd.DataFrame([row for own in rows.values() for row in own])
+    return table.reindex(columns=list(_COLUMNS)), matrices
+
+
+def _why_not(people: Respondents, model: Respondents) -> str:
+    if reason := why_no_structure(people.sample) or why_no_structure(model.sample):
+        return reason
+    if not len(people.rows):
+        return "no human answers"
+    return "" if len(model.rows) else "no simulated answers"
+
+
+def _kept(people: Respondents, model: Respondents) -> NDArray[np.bool_]:
+    if people.settings.rules.structure_per_thousand:
+        return people.asked & model.asked
+    return people.measured & model.enough
+
+
+def _compared(people: Respondents, model: Respondents) -> dict[str, Any]:
+    settings, kept = people.settings, _kept(people, model)
+    pairs, constant = int(kept.sum()), int((model.scores.constant & ~people.scores.constant).sum())
+    row = {"n_human": people.number, "n_simulated": model.number, "pairs": pairs}
+    if not pairs:
+        return row | {"note": NO_PAIRS}
+    gaps = people.correlations - model.correlations
+    square_sum = float((gaps[kept] ** 2).sum())
+    distance = distance_of(square_sum, pairs, settings)
+    notes = ["a question that the model always answers alike has correlation 0"] * (constant > 0)
+    found = row | {
+        "norm_human": norm_of(people.correlations[kept], settings),
+        "norm_simulated": norm_of(model.correlations[kept], settings),
+        "distance": distance,
+        "frobenius": np.sqrt(2 * square_sum),
+        "constant_questions": constant,
+    }
+    tested = people.measured & model.enough
+    if min(people.number, model.number) < FEWEST_FOR_FLOOR or not tested.any():
+        return found | {"note": "; ".join([*notes, NO_FLOOR if tested.any() else NO_PAIRS])}
+    floor, p_value = _against_noise(people, model, tested)
+    floor = distance_of(floor**2 * tested.sum(), pairs, settings)
+    return found | {
+        "distance_floor": floor,
+        "distance_debiased": np.sqrt(max(0, distance**2 - floor**2)),
+        "p_value": p_value,
+        "note": "; ".join(notes),
+    }
+
+
+def _against_noise(
+    people: Respondents, model: Respondents, tested: NDArray[np.bool_]
+) -> structure.NoiseTest:
+    """The floor and p-value from two estimates of the model's noise.
+
+    People drawn in the model's place cannot show a rare pair of answers that none of them gave,
+    nor the model's clusters; its own bootstrap can, so the larger p-value stands. Probabilities
+    are steadier than any drawn answers, so for them the bootstrap stands alone.
+    """
+    distance = root_mean_square((people.correlations - model.correlations)[tested])
+    pairs = people.pairs_to_draw(tested)
+    noise = people.noise(pairs)
+    own = structure.against_noise(distance, structure.noise_gaps(noise, model.noise(pairs)))
+    if model.sample.shares is not None:
+        return own
+    rng = people.settings.rng("structure", "null", *people.group)
+    perfect = structure.perfect_noise(people.scores, pairs, model.scores.effective[pairs], rng)
+    drawn = structure.against_noise(distance, structure.noise_gaps(noise, perfect))
+    clustered = len(model.sample.clusters_of(model.rows)) < len(model.rows)
+    floor = max(drawn.floor, own.floor) if clustered else drawn.floor
+    return structure.NoiseTest(floor, max(drawn.pvalue, own.pvalue))
+
+
+def _ordered(layout: Layout) -> Indices:
+    usable = layout.has_scale & (layout.substantive.sum(axis=-1) > 1)
+    return np.asarray(layout.by_id[usable[layout.by_id]])
+
+
+def _scores(sample: Sample, rows: Indices) -> Scores:
+    layout, questions = sample.layout, _ordered(sample.layout)
+    positions = np.where(layout.substantive, layout.positions, np.nan)[questions]
+    spread = None
+    if sample.shares is None:
+        # The two negative answers index the added columns.
+        lookup = np.pad(positions, ((0, 0), (2, 0)), constant_values=np.nan).astype(np.float32)
+        starts = np.arange(len(questions)) * lookup.shape[1] + 2
+        values = np.empty((len(rows), len(questions)), dtype=np.float32)
+        for start in range(0, len(rows), _BLOCK_ROWS):
+            block = slice(start, start + _BLOCK_ROWS)
+            values[block] = lookup.take(starts + sample.answers[rows[block]].take(questions, 1))
+    else:
+        shares = sample.shares[rows][:, questions] * ~np.isnan(positions)
+        mass = shares.sum(axis=-1, keepdims=True)
+        shares, positions = shares / np.where(mass > 0, mass, np.nan), np.nan_to_num(positions)
+        means = (shares * positions).sum(axis=-1)
+        spread = (shares * (positions - means[..., None]) ** 2).sum(axis=-1).astype(np.float32)
+        values = means.astype(np.float32)
+    weights = sample.weights_of(rows, slice(0, 1))[:, 0]
+    if sample.weights is not None and sample.weights.shape[1] > 1:
+        own = sample.weights[rows]
+        values[own[:, questions] == 0] = np.nan
+        weights = own.sum(axis=1) / np.count_nonzero(own, axis=1)
+    return Scores(values, np.array(weights), spread)
+
+
+def _matrices(people: Respondents, model: Respondents) -> Correlations:
+    layout, kept = people.sample.layout, _kept(people, model)
+    questions = _ordered(layout)
+    human, simulated = (
+        structure.as_matrix(np.where(kept, side.correlations, np.nan), len(questions))
+        for side in (people, model)
+    )
+    paired = np.count_nonzero(~np.isnan(human), axis=0) > 1
+    shown = np.array([place for place in np.argsort(questions) if paired[place]])
+    ids = [layout.questionnaire.ids[question] for question in questions]
+    return Correlations(
+        tuple(ids[place] for place in shown),
+        human[np.ix_(shown, shown)],
+        simulated[np.ix_(shown, shown)],
+        tuple(ids[place] for place in shown if model.scores.constant[place]),
+    )
+
+
+def _remark(people: Respondents, model: Respondents, found: Correlations, remarks: Remarks) -> None:
+    name = model.sample.name
+    if found.constant:
+        remarks.warn(
+            f"Every respondent of {name} gives the same answer to {listing(found.constant)}, so "
+            "their correlations with other questions count as 0."
+        )
+    possible = people.asked & model.asked
+    if dropped := int((possible & ~_kept(people, model)).sum()):
+        remarks.note(
+            f"The structure of {name} leaves out {dropped:,} of {possible.sum():,} pairs of "
+            "questions: too few answered both, or all the people answered one alike."
+        )
+    for sample in (people.sample, model.sample):
+        if sample.weights is not None and sample.weights.shape[1] > 1:
+            remarks.note(
+                f"The weights of {sample.name} differ by question, so correlations use each "
+                "respondent's mean weight."
+            )

@@ -1,0 +1,11 @@
+"""An answer that a question offers."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Option:
+    """`code` is text, spelled by `as_code`."""
+
+    code: str
+    label: str

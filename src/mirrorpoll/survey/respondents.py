@@ -1,0 +1,50 @@
+"""The people of a sample, or a model's personas, without their answers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from mirrorpoll.survey.codes import match_key
+from mirrorpoll.survey.design import Design
+from mirrorpoll.survey.groups import CROSS, Group
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Respondents:
+    """Who each row is, and how it was drawn."""
+
+    # One row per respondent, indexed by their id. Values are as the file has them, codes or
+    # labels, and blanks are NA; `traits.trait_labels` words them.
+    attributes: pd.DataFrame = field(default_factory=pd.DataFrame)
+    # (respondents,), or (respondents, questions) where weights differ by question
+    weights: NDArray[np.float64] | None = None
+    design: Design | None = None
+    # The columns behind `weights` and `design`, under `weight`, `strata` and `psu`
+    design_columns: Mapping[str, str] = field(default_factory=dict)
+    # In a run, the id of the person or listed persona that each row stands for
+    persons: tuple[str | None, ...] = ()
+    # Under `personas: groups`, the only group that each row stands for
+    steered_to: tuple[Group, ...] | None = None
+    source: str = ""  # the file or model, for messages
+
+    def __len__(self) -> int:
+        return len(self.attributes)
+
+    def column(self, name: str) -> str | None:
+        """The attribute column with this name, whatever its letter case."""
+        columns = [str(column) for column in self.attributes.columns]
+        if name in columns:
+            return name
+        return next((column for column in columns if match_key(column) == match_key(name)), None)
+
+    def crossed_columns(self, attribute: str) -> list[str]:
+        """The columns that `sex:party` crosses. A column's own name may hold a colon."""
+        if self.column(attribute):
+            return [attribute]
+        return [name.strip() for name in attribute.split(CROSS)]
+
+    def has(self, attribute: str) -> bool:
+        return all(self.column(name) for name in self.crossed_columns(attribute))
