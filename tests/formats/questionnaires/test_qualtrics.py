@@ -150,6 +150,13 @@ def test_branches_and_skips_become_ask_if(read):
     assert [q.ask_if for q in survey] == [{}, {"Q1": ("2", "3")}, {}, {"Q1": ("2",)}]
 
 
+def test_a_diagnostic_names_the_export_tag_and_is_about_each_of_its_questions(read):
+    survey = read(question(1), question(2, **MATRIX | {"QuestionText": '<img src="a.png">'}))
+    (media,) = (found for found in survey.diagnostics if found.code == "media")
+    assert "media in Q2," in media.text
+    assert media.questions == ("Q2_1", "Q2_2")
+
+
 def test_what_a_model_cannot_see_or_an_export_cannot_tell_apart_gets_a_warning(read):
     survey = read(
         question(1, QuestionText='Which? <img src="a.png">'),

@@ -94,6 +94,11 @@ def test_commas_and_a_misspelt_column_get_a_warning(read):
     assert [option.label for option in survey["q"].options] == ["Yes", "No"]
     assert "Did you mean 'ordered'?" in survey.warnings[0]
     assert "split at each comma" in survey.warnings[1]
+    assert [(found.code, found.questions) for found in survey.diagnostics] == [
+        ("columns-left-out", ()),
+        ("misspelt-column", ()),
+        ("options-split-at-commas", ("q",)),
+    ]
 
 
 @pytest.mark.parametrize(

@@ -77,6 +77,12 @@ def test_a_short_row_is_padded_with_a_warning(tmp_path):
     assert said(table.warnings, "row 2 has fewer cells")
 
 
+def test_each_kind_of_irregular_row_has_its_own_code(tmp_path):
+    text = "Title\n\na,b,c\n1,2,3\n4,5\na,b,c\n7,8,9\nSource: our panel\n"
+    codes = [found.code for found in read_table(write(tmp_path, text)).diagnostics]
+    assert codes == ["title-rows", "footer", "repeated-header", "short-rows"]
+
+
 def test_the_apostrophe_before_a_formula_is_removed(tmp_path):
     table = read_table(write(tmp_path, "'=q,b\n'-- bad,'tis\n'+ good,x\n"))
     assert cells(table) == {"=q": ["-- bad", "+ good"], "b": ["'tis", "x"]}

@@ -1,8 +1,7 @@
-"""A spreadsheet with one row per question."""
+"""Read a questionnaire from a spreadsheet with one row per question."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +11,16 @@ from mirrorpoll.formats.questionnaires.checking import checked
 from mirrorpoll.formats.questionnaires.dicts import located, question_from_entry
 from mirrorpoll.formats.questionnaires.schema import QuestionEntry
 from mirrorpoll.formats.questionnaires.sheet_rows import Row
-from mirrorpoll.survey import InputError, Questionnaire, listing, match_key, suggestion
-from mirrorpoll.survey.diagnostics import from_text
+from mirrorpoll.survey import (
+    Diagnostic,
+    InputError,
+    Questionnaire,
+    listing,
+    match_key,
+    note,
+    suggestion,
+    warning,
+)
 
 # Each key of a question, and the headers that may stand for it, the likeliest first
 _HEADERS = {
@@ -68,31 +75,45 @@ def read_question_sheet(rows: list[Row], path: Path) -> Questionnaire:
             numbered.append(valid.id)
     if not questions:
         raise InputError(f"{path}: no row has options. List them like `1=Agree; 2=Disagree`.")
-    with located(str(path)):
-        questionnaire = Questionnaire(tuple(questions), name=path.name.partition(".")[0])
     unread = [h for h in headers if not _is_read(h, columns) and any(r.cells[h] for r in rows)]
-    warnings = [
-        f"{path.name}: the column {header!r} is not read. {hint}"
-        for header in unread
-        if (hint := suggestion(header, _HEADERS.keys() - columns.keys())).startswith("Did")
-    ]
-    if comma_lists:
-        warnings.append(
-            f"The options of {listing(comma_lists)} were split at each comma. "
-            "If a label holds a comma, separate the options with `;` or `|`."
-        )
-    if numbered:
-        warnings.append(
-            f"The options of {listing(numbered)} begin with numbers, which were taken as part of "
-            "the labels, so their codes are 1, 2, ... If they are codes, write `0=No; 1=Yes`."
-        )
-    left_out = {"rows without options": open_rows, "columns that are not read": unread}
-    notes = tuple(f"Left out ({why}): {listing(it)}." for why, it in left_out.items() if it)
-    questionnaire = replace(questionnaire, diagnostics=from_text("spreadsheet", notes, warnings))
+    found = (*_left_out(path, open_rows, unread, columns), *_doubtful(comma_lists, numbered))
+    with located(str(path)):
+        name = path.name.partition(".")[0]
+        questionnaire = Questionnaire(tuple(questions), name=name, diagnostics=found)
     return checked(questionnaire, places.__getitem__)
 
 
+def _left_out(
+    path: Path, rows: list[str], unread: list[str], columns: dict[str, str]
+) -> Iterator[Diagnostic]:
+    if rows:
+        yield note("questions-left-out", f"Left out (rows without options): {listing(rows)}.")
+    if unread:
+        yield note("columns-left-out", f"Left out (columns that are not read): {listing(unread)}.")
+    for header in unread:
+        if (hint := suggestion(header, _HEADERS.keys() - columns.keys())).startswith("Did"):
+            text = f"{path.name}: the column {header!r} is not read. {hint}"
+            yield warning("misspelt-column", text)
+
+
+def _doubtful(comma_lists: list[str], numbered: list[str]) -> Iterator[Diagnostic]:
+    """Warnings on the questions whose options may have been meant otherwise."""
+    if comma_lists:
+        yield warning(
+            "options-split-at-commas",
+            f"The options of {listing(comma_lists)} were split at each comma. "
+            "If a label holds a comma, separate the options with `;` or `|`.",
+        ).about(questions=comma_lists)
+    if numbered:
+        yield warning(
+            "numbers-in-labels",
+            f"The options of {listing(numbered)} begin with numbers, which were taken as part of "
+            "the labels, so their codes are 1, 2, ... If they are codes, write `0=No; 1=Yes`.",
+        ).about(questions=numbered)
+
+
 def _columns(headers: list[str]) -> dict[str, str]:
+    """The header that stands for each key of a question."""
     columns = {
         key: header
         for key, spellings in _HEADERS.items()
@@ -116,7 +137,7 @@ def _split_at_commas(cell: str, options: list[Any]) -> bool:
 
 
 def _seem_to_hold_codes(options: list[Any]) -> bool:
-    """`0 No; 1 Yes` cannot be told from `0 days; 1 day`."""
+    """Whether labels begin with what may be codes: `0 No; 1 Yes` looks like `0 days; 1 day`."""
     starts = [re.match(r"(-?[0-9]+)[ -][^\W\d]", str(option)) for option in options]
     return all(starts) and any(m and m[1] != str(code) for code, m in enumerate(starts, start=1))
 

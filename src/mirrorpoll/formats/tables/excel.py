@@ -14,7 +14,7 @@ from mirrorpoll.formats.files import unreadable
 from mirrorpoll.formats.tables.frames import cell_text
 from mirrorpoll.formats.tables.sheets import Sheet, open_sheet
 from mirrorpoll.formats.tables.table import TableFile
-from mirrorpoll.survey import InputError, listing, suggestion
+from mirrorpoll.survey import InputError, listing, suggestion, warning
 
 _DIMENSION = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
@@ -32,12 +32,13 @@ def open_workbook(path: Path, sheet_name: str | None) -> TableFile:
     tables = [sheet for sheet in sheets if sheet.height > 1 and sheet.width > 1]
     sheet, *others = tables or [max(sheets, key=lambda sheet: sheet.height)]
     limits.check_size(str(path), sheet.height, sheet.width)
-    warning = (
+    unread = warning(
+        "several-sheets",
         f"{path}: read the sheet {sheet.name!r} and not {listing(repr(s.name) for s in others)}. "
-        f"To read another, write {path.name}#SHEET."
+        f"To read another, write {path.name}#SHEET.",
     )
     source = f"{path}#{sheet.name}" if len(sheets) > 1 or sheet_name else str(path)
-    return open_sheet(Sheet(source, lambda: _rows(sheet), warnings=(warning,) if others else ()))
+    return open_sheet(Sheet(source, lambda: _rows(sheet), diagnostics=(unread,) if others else ()))
 
 
 def _candidates(book: CalamineWorkbook, path: Path, wanted: str | None) -> list[str]:

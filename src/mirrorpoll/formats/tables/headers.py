@@ -8,7 +8,7 @@ from statistics import median_high
 from string import ascii_lowercase
 
 from mirrorpoll.formats.tables.table import column_names, name_key
-from mirrorpoll.survey import InputError, as_number
+from mirrorpoll.survey import Diagnostic, InputError, as_number, note
 
 Row = Sequence[str]
 
@@ -42,7 +42,7 @@ class Layout:
     rows_used: int  # title and header rows, after which the data begin
     wording: dict[str, str] = field(default_factory=dict)
     platform: str = ""
-    notes: tuple[str, ...] = ()
+    diagnostics: tuple[Diagnostic, ...] = ()
 
 
 def unescaped(cell: str) -> str:
@@ -69,8 +69,10 @@ def find_layout(head: Sequence[Row], source: str) -> Layout:
     if not places:
         raise InputError(f"{source} is empty. It needs a row of column names and rows of data.")
     start = next(order for order, place in enumerate(places) if not _is_title(head, place))
-    notes = [f"{source}: took row {places[start] + 1} as the header, below a title."] * bool(start)
-    places = places[start:]
+    places, notes = places[start:], []
+    if start:
+        text = f"{source}: took row {places[0] + 1} as the header, below a title."
+        notes.append(note("title-rows", text))
     given = [head[place] for place in places]
     _check_split(given, source)
     # The header sets the width. SurveyMonkey's second row runs further if a grid comes last.
@@ -89,7 +91,8 @@ def find_layout(head: Sequence[Row], source: str) -> Layout:
         wording, header_rows, platform = rows[1], 2, "Qualtrics"
     elif _second_row_is_wording(rows):
         wording, header_rows = rows[1], 2
-        notes.append(f"{source}: took row {places[1] + 1} as the questions' wording.")
+        text = f"{source}: took row {places[1] + 1} as the questions' wording."
+        notes.append(note("wording-row", text))
     names = column_names([unescaped(cell) for cell in cells], source)
     worded = {name: text for name, text in zip(names, wording, strict=True) if text}
     used = places[header_rows - 1] + 1

@@ -21,8 +21,7 @@ from mirrorpoll.formats.tables.headers import (
     unescaped,
 )
 from mirrorpoll.formats.tables.table import Table, TableFile, text_column
-from mirrorpoll.survey import InputError, listing
-from mirrorpoll.survey.diagnostics import from_text
+from mirrorpoll.survey import Diagnostic, InputError, listing, note, warning
 
 # How a note under a table begins: `# ...`, `Source: ...` or `(120 rows)`
 _REMARK = re.compile(r"[#*`]|[^\W\d][\w ]*: |\(\d+ rows")
@@ -42,7 +41,7 @@ class Sheet:
     rows: Callable[[], Iterator[list[str]]]
     delimiter: str = ""
     ends_mid_line: bool = False
-    warnings: tuple[str, ...] = ()
+    diagnostics: tuple[Diagnostic, ...] = ()
     fast_path: FastPath | None = None
 
 
@@ -55,6 +54,18 @@ class _RowNumbers:
     footer: list[int] = field(default_factory=list)
     repeated_header: list[int] = field(default_factory=list)
     totals: int = 0  # how many rows begin with "Total"
+
+    def diagnostics(self, source: str) -> Iterator[Diagnostic]:
+        if rows := listing(self.footer, 4):
+            yield note("footer", f"{source}: left out a footer (row {rows}).")
+        if rows := listing(self.repeated_header, 4):
+            yield note("repeated-header", f"{source}: left out a repeated header (row {rows}).")
+        if rows := listing(self.short, 4):
+            yield warning(
+                "short-rows",
+                f"{source}: row {rows} has fewer cells than the header. The last columns were "
+                "read as blank there. Check that no cell is missing from the middle.",
+            )
 
 
 def open_sheet(sheet: Sheet) -> TableFile:
@@ -81,15 +92,6 @@ def _load(sheet: Sheet, layout: Layout, columns: Sequence[str]) -> Table:
         name: text_column(codes, [unescaped(text) for text in texts])
         for name, (codes, texts) in zip(columns, read, strict=True)
     }
-    notes = [
-        f"{source}: left out {what} (row {listing(rows, 4)})."
-        for what, rows in (("a footer", seen.footer), ("a repeated header", seen.repeated_header))
-        if rows
-    ]
-    short = (
-        f"{source}: row {listing(seen.short, 4)} has fewer cells than the header. The last "
-        "columns were read as blank there. Check that no cell is missing from the middle."
-    )
     return Table(
         source,
         layout.names,
@@ -97,11 +99,7 @@ def _load(sheet: Sheet, layout: Layout, columns: Sequence[str]) -> Table:
         wording=layout.wording,
         platform=layout.platform,
         delimiter=sheet.delimiter,
-        diagnostics=from_text(
-            "table",
-            (*layout.notes, *notes),
-            (*sheet.warnings, short) if seen.short else sheet.warnings,
-        ),
+        diagnostics=(*layout.diagnostics, *sheet.diagnostics, *seen.diagnostics(source)),
     )
 
 

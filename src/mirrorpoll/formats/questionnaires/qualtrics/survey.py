@@ -1,7 +1,8 @@
-"""A `.qsf` file as a questionnaire, with a note on all that does not carry over."""
+"""Read a `.qsf` file as a questionnaire, and report whatever does not carry over."""
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,28 +20,38 @@ from mirrorpoll.formats.questionnaires.qualtrics.flow import (
     fielded,
 )
 from mirrorpoll.formats.questionnaires.qualtrics.questions import items_of, why_left_out
-from mirrorpoll.survey import InputError, Question, Questionnaire, listing, match_key
-from mirrorpoll.survey.diagnostics import from_text
+from mirrorpoll.survey import (
+    Diagnostic,
+    InputError,
+    Question,
+    Questionnaire,
+    listing,
+    match_key,
+    note,
+    warning,
+)
 
 _MEDIA = re.compile(r"<(img|video|audio|iframe)\b", re.IGNORECASE)
 
-_UNORDERED = "The options of {} do not read as a scale, so they count as unordered."
-_NONRESPONSE = "Options such as `Don't know` count as non-response in {}."
-_TICK_BOXES = "Each choice of the multi-answer {} is a yes/no question."
-_AT_RANDOM = "A random part of the people saw {}. A model is asked all of them."
-_AFTER_EXIT = "Some answers ended the survey before {}. A model is asked them regardless."
-_ROUTES = "Several branches of the flow lead to {}. A model is always asked, at the first place."
-_NOTES = (_UNORDERED, _NONRESPONSE, _TICK_BOXES, _AT_RANDOM, _AFTER_EXIT, _ROUTES)
-
-_PICTURES = "People saw pictures or other media in {}, which a model does not see."
-_PIPED = "The wording of {} holds piped text, `${{...}}`, which a model sees unfilled. Reword it."
-_LOGIC = "`ask_if` cannot express the logic that showed {}, so a model is always asked."
-_MERGED = "Several choices share one recode value in {}, so they are one option."
-_RENAMED = (
-    "Questions share an export tag, so the later are named {}. "
-    "Give their columns in the export the same names."
-)
-_WARNINGS = (_PICTURES, _PIPED, _LOGIC, _MERGED, _RENAMED)
+# Sentences by their code, in the order in which they are reported
+_NOTES = {
+    "unordered-options": "The options of {} do not read as a scale, so they count as unordered.",
+    "nonresponse-options": "Options such as `Don't know` count as non-response in {}.",
+    "tick-boxes": "Each choice of the multi-answer {} is a yes/no question.",
+    "randomized": "A random part of the people saw {}. A model is asked all of them.",
+    "after-exit": "Some answers ended the survey before {}. A model is asked them regardless.",
+    "several-routes": "Several branches of the flow lead to {}. "
+    "A model is always asked, at the first place.",
+}
+_WARNINGS = {
+    "media": "People saw pictures or other media in {}, which a model does not see.",
+    "piped-text": "The wording of {} holds piped text, `${{...}}`, which a model sees unfilled. "
+    "Reword it.",
+    "unread-logic": "`ask_if` cannot express the logic that showed {}, so a model is always asked.",
+    "merged-options": "Several choices share one recode value in {}, so they are one option.",
+    "shared-export-tag": "Questions share an export tag, so the later are named {}. "
+    "Give their columns in the export the same names.",
+}
 
 
 def read_qsf(data: object, path: Path) -> Questionnaire:
@@ -74,9 +85,7 @@ def read_qsf(data: object, path: Path) -> Questionnaire:
         tuple(survey.questions.values()),
         name=file.survey_entry.survey_name,
         language=survey.language,
-        diagnostics=from_text(
-            "qualtrics", (*notes, *survey.sentences(_NOTES)), survey.sentences(_WARNINGS)
-        ),
+        diagnostics=(*(note("questions-left-out", text) for text in notes), *survey.diagnostics()),
     )
 
 
@@ -86,12 +95,18 @@ class _Survey:
     def __init__(self, language: str) -> None:
         self.language = language
         self.questions: dict[str, Question] = {}
-        self.located: dict[str, tuple[Question, str]] = {}
-        self.left_out: dict[str, list[str]] = defaultdict(list)
-        self.about: dict[str, list[str]] = defaultdict(list)
+        self.by_locator: dict[str, tuple[Question, str]] = {}  # with the code that it selects
+        self.left_out: dict[str, list[str]] = defaultdict(list)  # export tags, by reason
+        # By a diagnostic's code: the names that its sentence lists, and the questions' ids
+        self.named: dict[str, list[str]] = defaultdict(list)
+        self.subjects: dict[str, list[str]] = defaultdict(list)
 
-    def sentences(self, templates: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(t.format(listing(self.about[t], 12)) for t in templates if self.about[t])
+    def diagnostics(self) -> Iterator[Diagnostic]:
+        for make, sentences in ((note, _NOTES), (warning, _WARNINGS)):
+            for code, sentence in sentences.items():
+                if self.named[code]:
+                    text = sentence.format(listing(self.named[code], 12))
+                    yield make(code, text).about(questions=self.subjects[code])
 
     def add(self, qid: str, source: SurveyQuestion, fielding: Fielding) -> None:
         tag = source.data_export_tag.strip() or qid
@@ -99,30 +114,34 @@ class _Survey:
             self.left_out[kind].append(tag)
             return
         own = clauses_of(source.display_logic) + clauses_of(source.in_page_display_logic)
-        ask_if = as_ask_if(fielding.clauses + own, self.located)
+        ask_if = as_ask_if(fielding.clauses + own, self.by_locator)
         items = items_of(source, qid, tag, self.language)
+        ids = []
         for item in items:
             question = replace(item.question, ask_if=ask_if or {})
             while match_key(question.id) in self.questions:
                 question = replace(question, id=f"{question.id}_{qid}")
-                self.about[_RENAMED].append(question.id)
+                self.named["shared-export-tag"].append(question.id)
+                self.subjects["shared-export-tag"].append(question.id)
+            ids.append(question.id)
             self.questions[match_key(question.id)] = question
-            self.located |= {locator: (question, code) for locator, code in item.selects.items()}
+            self.by_locator |= {key: (question, code) for key, code in item.selects.items()}
 
         first = items[0]
         choices = [*source.choices.values(), *source.answers.values()]
         html = " ".join([source.question_text, *(choice.display for choice in choices)])
         applies = {
-            _UNORDERED: not first.question.has_scale,
-            _NONRESPONSE: bool(first.question.nonresponse),
-            _TICK_BOXES: "" in first.question.recode,
-            _AT_RANDOM: fielding.at_random,
-            _AFTER_EXIT: fielding.after_exit,
-            _ROUTES: fielding.several_routes,
-            _PICTURES: bool(_MEDIA.search(html)),
-            _PIPED: "${" in html,
-            _LOGIC: ask_if is None,
-            _MERGED: len(set(first.selects.values())) < len(first.selects),
+            "unordered-options": not first.question.has_scale,
+            "nonresponse-options": bool(first.question.nonresponse),
+            "tick-boxes": "" in first.question.recode,
+            "randomized": fielding.at_random,
+            "after-exit": fielding.after_exit,
+            "several-routes": fielding.several_routes,
+            "media": bool(_MEDIA.search(html)),
+            "piped-text": "${" in html,
+            "unread-logic": ask_if is None,
+            "merged-options": len(set(first.selects.values())) < len(first.selects),
         }
-        for template in filter(applies.__getitem__, applies):
-            self.about[template].append(tag)
+        for code in filter(applies.__getitem__, applies):
+            self.named[code].append(tag)
+            self.subjects[code] += ids
