@@ -1,7 +1,8 @@
 """Statistics that compare two sets of answers.
 
 Each takes counts with the options on the last axis; leading axes broadcast. One pair of count
-vectors gives a plain float. A cell with no answers, or with a NaN count, gives NaN.
+vectors, a cell, gives a plain float. A cell with no answers, or with a NaN count, gives NaN.
+Counts that are negative, infinite or of unequal length raise `InputError`.
 """
 
 from mirrorpoll.stats.chi_square import chi_square_test, cramers_v

@@ -10,10 +10,10 @@ Floats: TypeAlias = NDArray[np.float64]
 Integers: TypeAlias = NDArray[np.int64]
 Indices: TypeAlias = NDArray[np.intp]
 Flags: TypeAlias = NDArray[np.bool_]
-# A Python scalar for one cell, an array for many. Types cannot tell the two inputs apart.
+# A Python scalar for one cell, an array for many. `Any`, since the shape of the input decides.
 PerCell: TypeAlias = Any
 
-# Weighted shares that differ only by the order in which the weights were added are equal.
+# Shares this close are equal: the order in which weights are summed moves the last digits.
 SHARE_TOLERANCE = 1e-12
 
 
@@ -65,9 +65,10 @@ def whole_counts(shares: ArrayLike, n: ArrayLike) -> Integers:
 
 
 def batches(costs: ArrayLike, budget: float) -> Iterator[Integers]:
-    """Indices of cells of like cost, in batches whose number times largest cost fits `budget`.
+    """Batches of the indices of cells with similar costs.
 
-    Arrays padded to a batch's largest cell then waste little and stay in the processor's cache.
+    A batch's length times its largest cost fits `budget`, so arrays padded to its largest cell
+    waste little and stay in the processor's cache.
     """
     order = np.argsort(costs, kind="stable")
     ascending = np.maximum(np.asarray(costs, dtype=np.float64)[order], 1)

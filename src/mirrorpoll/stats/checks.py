@@ -93,13 +93,13 @@ def scaled_pair(
     first, second = as_pair(human, simulated)
     if positions is None:
         return first, second, np.arange(first.shape[-1], dtype=np.float64)
-    if as_numbers(positions, "positions").shape[-1:] != first.shape[-1:]:
-        raise InputError(f"`positions` must hold one number for each of {first.shape[-1]} options.")
     places = as_numbers(positions, "positions")
+    if places.shape[-1:] != first.shape[-1:]:
+        raise InputError(f"`positions` must hold one number for each of {first.shape[-1]} options.")
     fitted(places, first.shape, "positions")
     if np.isinf(places).any():
         raise InputError("`positions` must be finite, or NaN for an option that is off the scale.")
-    # Many cells share their positions, which are nearly always in order already.
+    # Positions are nearly always in order already, so the counts are rarely copied.
     order = np.argsort(places, axis=-1, kind="stable")
     if (order != np.arange(first.shape[-1])).any():
         places = np.take_along_axis(places, order, -1)
@@ -122,7 +122,17 @@ def require_fraction(value: float, name: str) -> None:
         raise InputError(f"`{name}` must be a number between 0 and 1, not {value!r}.")
 
 
-def warn_of_shares(counts: Floats, name: str, exact: ArrayLike = False) -> None:
+def exact_cells(human: Floats, simulated: Floats, exact: ArrayLike) -> Flags:
+    """A test's `exact` argument for each cell. Warns if a sampled side holds shares."""
+    known = as_flags(exact, human.shape[:-1], "exact")
+    warn_of_shares(human, "human", stacklevel=4)
+    warn_of_shares(simulated, "simulated", known, stacklevel=4)
+    return known
+
+
+def warn_of_shares(
+    counts: Floats, name: str, exact: ArrayLike = False, stacklevel: int = 3
+) -> None:
     """Warn when a statistic that needs the sample size is plainly given shares."""
     totals = counts.sum(axis=-1)
     sampled = (totals > 0) & ~np.asarray(exact)
@@ -131,5 +141,5 @@ def warn_of_shares(counts: Floats, name: str, exact: ArrayLike = False) -> None:
             f"`{name}` sums to 1, so it counts as one answer. "
             "If it holds shares, multiply them by the sample size.",
             MirrorpollWarning,
-            stacklevel=3,
+            stacklevel=stacklevel,
         )

@@ -15,14 +15,14 @@ from mirrorpoll.stats.arrays import (
     ratio,
     shares_of,
 )
-from mirrorpoll.stats.checks import as_flags, as_pair, warn_of_shares
+from mirrorpoll.stats.checks import as_pair, exact_cells
 
 _FEWEST_EXPECTED = 5 - 1e-9  # Cochran's rule, with room for rounding
 
 
 @dataclass(frozen=True, eq=False)
 class ChiSquareResult:
-    """`sparse` is true where an expected count is below 5, which makes `pvalue` unreliable."""
+    """What `chi_square_test` returns."""
 
     statistic: PerCell
     pvalue: PerCell
@@ -33,20 +33,42 @@ class ChiSquareResult:
 def chi_square_test(
     human: ArrayLike, simulated: ArrayLike, *, correction: bool = False, exact: ArrayLike = False
 ) -> ChiSquareResult:
-    """Pearson's test that both samples come from one distribution.
+    """Pearson's chi-square test that two samples come from one distribution.
 
-    The statistic is the sum of `(observed - expected)^2 / expected` over the options that anyone
-    chose; one such option gives p = 1. `correction` applies Yates's correction when there are two.
+    Options that nobody chose are left out. If only one remains, p is 1.
 
-    Where `exact` is true, the simulated side is a known distribution, not a sample, and this is
-    the test of goodness of fit. A human answer to which it gives no chance then gives p = 0.
-    Source: Pearson (1900), as used for homogeneity in RADIUS.
+    Parameters
+    ----------
+    human, simulated : array_like
+        Counts, not shares, with the options on the last axis. Leading axes broadcast.
+    correction : bool, default False
+        Whether to apply Yates's correction where two options were chosen.
+    exact : array_like of bool, default False
+        The cells whose simulated side is a known distribution, not a sample. They get the test of
+        goodness of fit, in which a human answer with a simulated share of 0 gives p = 0.
+
+    Returns
+    -------
+    ChiSquareResult
+        `statistic`, `pvalue`, `df` and `sparse` for each cell. `sparse` is true where an expected
+        count is below 5, which makes `pvalue` unreliable; `permutation_test` holds there too.
+
+    References
+    ----------
+    .. [1] Yates (1934), "Contingency tables involving small numbers and the χ² test".
+    .. [2] Łajewska, Missault, Davidson and Mansour, "RADIUS: Ranking, Distribution, and
+           Significance".
+
+    Examples
+    --------
+    >>> from mirrorpoll import stats
+    >>> test = stats.chi_square_test([30, 10], [20, 20])
+    >>> round(test.statistic, 2), round(test.pvalue, 3), test.sparse
+    (5.33, 0.021, False)
     """
     first, second = as_pair(human, simulated)
-    known = as_flags(exact, first.shape[:-1], "exact")
-    warn_of_shares(first, "human")
-    warn_of_shares(second, "simulated", known)
-    statistic, df, sparse = pearson(first, second, known, correction)
+    known = exact_cells(first, second, exact)
+    statistic, df, sparse = _pearson(first, second, known, correction)
     pvalue = np.where(df == 0, statistic == 0, chdtrc(np.maximum(df, 1), statistic))
     return ChiSquareResult(*map(per_cell, (statistic, pvalue, df, sparse)))
 
@@ -54,22 +76,41 @@ def chi_square_test(
 def cramers_v(
     human: ArrayLike, simulated: ArrayLike, *, correction: bool = False, exact: ArrayLike = False
 ) -> PerCell:
-    """`sqrt(chi2 / (n1 + n2))`, from 0 to 1.
+    """Cramér's V, the chi-square test's effect size. It shrinks as the sample sizes grow unequal.
 
-    It shrinks as the two samples grow unequal in size, and is undefined where the simulated side
-    is `exact`. Source: Cramér (1946), as used in RADIUS.
+    Parameters
+    ----------
+    human, simulated : array_like
+        Counts, not shares, with the options on the last axis. Leading axes broadcast.
+    correction : bool, default False
+        Whether to apply Yates's correction where two options were chosen.
+    exact : array_like of bool, default False
+        The cells whose simulated side is a known distribution, not a sample. They give NaN.
+
+    Returns
+    -------
+    float or ndarray
+        `sqrt(chi2 / (n1 + n2))`, from 0 to 1.
+
+    References
+    ----------
+    .. [1] Cramér (1946), "Mathematical Methods of Statistics".
+
+    Examples
+    --------
+    >>> from mirrorpoll import stats
+    >>> stats.cramers_v([30, 10], [10, 30])
+    0.5
     """
     first, second = as_pair(human, simulated)
-    known = as_flags(exact, first.shape[:-1], "exact")
-    warn_of_shares(first, "human")
-    warn_of_shares(second, "simulated", known)
-    statistic, _, _ = pearson(first, second, known, correction)
+    known = exact_cells(first, second, exact)
+    statistic, _, _ = _pearson(first, second, known, correction)
     squared = np.minimum(ratio(statistic, (first + second).sum(axis=-1)), 1)
     return per_cell(np.where(known, np.nan, np.sqrt(squared)))
 
 
-def pearson(
-    human: Floats, simulated: Floats, exact: Flags, correction: bool = False
+def _pearson(
+    human: Floats, simulated: Floats, exact: Flags, correction: bool
 ) -> tuple[Floats, Floats, Flags]:
     """Each cell's statistic, degrees of freedom, and whether an expected count is small."""
     n1 = human.sum(axis=-1, keepdims=True)

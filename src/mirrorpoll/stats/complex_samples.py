@@ -1,4 +1,4 @@
-"""How much evidence a weighted, stratified or clustered sample holds."""
+"""Variances, effective sizes and bootstraps of weighted, stratified or clustered samples."""
 
 from dataclasses import dataclass
 
@@ -8,17 +8,17 @@ from scipy.special import ndtri
 from mirrorpoll.stats.arrays import Floats, Indices
 
 FEWEST_PERSONAS = 5
-# Personas that differ by less than this size implies differ by rounding error alone.
+# An effective size above this comes from rounding error: the personas all agree.
 _AS_GOOD_AS_EXACT = 1e8
 
 
 @dataclass(frozen=True, eq=False)
 class Clusters:
-    """The sampling units behind some rows, which may be only a domain of the sample."""
+    """The primary sampling units of some rows: the whole sample, or a domain such as a group."""
 
     of_row: Indices  # each row's cluster, numbered from 0 without gaps
     stratum: Indices  # each cluster's stratum
-    in_stratum: Indices  # the whole sample's clusters in each stratum, with rows here or not
+    in_stratum: Indices  # each stratum's number of clusters in the whole sample
 
     @classmethod
     def independent(cls, rows: int) -> "Clusters":
@@ -106,7 +106,7 @@ def worst_split_size(shares: Floats, covariance: Floats) -> Floats:
 
 
 def share_residuals(totals: Floats) -> Floats:
-    """Each cluster's linearised part in the shares, from weighted totals (clusters, ..., k)."""
+    """The shares' Taylor-linearised residuals, from weighted totals (clusters, ..., options)."""
     sizes = totals.sum(axis=-1, keepdims=True)
     whole = sizes.sum(axis=0)
     whole = np.where(whole > 0, whole, 1)
@@ -134,7 +134,7 @@ def outer_sum(rows: Floats) -> Floats:
 
 
 def _stratified(residuals: Floats, clusters: Clusters) -> tuple[Floats, Floats]:
-    """Terms whose squares, the first less the second, sum to the variance.
+    """Scaled residuals and scaled stratum totals. The variance is `sum(a^2) - sum(b^2)`.
 
     A cluster with no row in the domain has residual 0, so it counts only through `in_stratum`.
     """
@@ -161,7 +161,7 @@ def bootstrap_multipliers(clusters: Clusters, draws: int, rng: np.random.Generat
         members = np.flatnonzero(clusters.stratum == stratum)
         size = clusters.in_stratum[stratum]
         if size > 1:
-            # Most picks may fall outside a small domain, so only those inside it are made.
+            # Most picks miss a small domain, so draw how many hit it, and then only those.
             inside = rng.binomial(size - 1, len(members) / size, draws)
             slots = np.repeat(np.arange(draws) * len(members), inside)
             slots += rng.integers(len(members), size=len(slots))
@@ -170,9 +170,9 @@ def bootstrap_multipliers(clusters: Clusters, draws: int, rng: np.random.Generat
     return multipliers
 
 
-def wilson_interval(shares: Floats, n: Floats, level: float = 0.95) -> tuple[Floats, Floats]:
-    """Wilson's score interval for each share. An infinite `n` gives the share itself."""
-    spread = (ndtri((1 + level) / 2) ** 2 / np.where(n > 0, n, np.nan))[..., None]
+def wilson_interval(shares: Floats, n: Floats) -> tuple[Floats, Floats]:
+    """Wilson's 95% interval for each share. Unlike in SciPy, `n` may be fractional or infinite."""
+    spread = (ndtri(0.975) ** 2 / np.where(n > 0, n, np.nan))[..., None]
     centre = (shares + spread / 2) / (1 + spread)
     half = np.sqrt(spread * np.maximum(shares * (1 - shares), 0) + spread**2 / 4) / (1 + spread)
     return np.clip(centre - half, 0, shares), np.clip(centre + half, shares, 1)

@@ -23,9 +23,9 @@ from mirrorpoll.stats.checks import as_counts, as_numbers, as_size, require_frac
 
 # From this variance of an option's count up, the normal formula is within 1% of the exact floor.
 _NORMAL_VARIANCE = 10
-# A count with a smaller variance, of an option with at most half the answers, stays below this.
+# Below that variance, the count of an option with at most half the answers all but never gets here.
 _LARGEST_SPARSE_COUNT = 45
-# From this variance up, taking only the larger sample's count for normal errs by under 0.2%.
+# From this variance up, treating the larger sample's count as normal errs by under 0.2%.
 _SMOOTH_VARIANCE = 30
 
 
@@ -92,6 +92,7 @@ def respondents_needed(
 
 
 def _noise(n1: ArrayLike, n2: ArrayLike) -> Floats:
+    """The factor by which sampling noise scales with the two sizes."""
     return np.sqrt(1 / as_size(n1, "n1") + 1 / as_size(n2, "n2"))
 
 
@@ -122,7 +123,7 @@ def _over_counts(
 
 
 def _mean_normal_distance(p: Floats, size: Floats, share: Floats) -> Floats:
-    """`_mean_distance` for a count that is as good as normal."""
+    """`_mean_distance` by the normal approximation."""
     deviation = np.sqrt(p * (1 - p) / size)
     z = (share - p) / deviation
     return np.asarray(deviation * (z * (2 * ndtr(z) - 1) + np.sqrt(2 / np.pi) * np.exp(-z * z / 2)))

@@ -15,13 +15,7 @@ from mirrorpoll.stats.arrays import (
     shares_of,
     whole_size,
 )
-from mirrorpoll.stats.checks import (
-    as_flags,
-    as_size,
-    require_fraction,
-    scaled_pair,
-    warn_of_shares,
-)
+from mirrorpoll.stats.checks import as_size, exact_cells, require_fraction, scaled_pair
 
 _SMALL_SAMPLE = 50
 
@@ -43,23 +37,44 @@ def ks_test(
     exact: ArrayLike = False,
     positions: ArrayLike | None = None,
 ) -> KsResult:
-    """The largest gap between the cumulative shares, tested as if answers never tied.
+    """The Kolmogorov-Smirnov test that two samples on an ordered scale come from one distribution.
 
-    Survey answers do tie, so the test rejects a true null far less often than `alpha`. Large
-    samples use Kolmogorov's distribution, which at the usual levels rejects above
-    `sqrt(-ln(alpha / 2) / 2) * sqrt(1 / n1 + 1 / n2)`. When `n1 * n2` is at most 2,500 the exact
-    distribution is used.
+    It assumes that answers never tie. Survey answers do, so it rejects a true null far less often
+    than `alpha`. The p-value is from the exact distribution when `n1 * n2` is at most 2,500 [1]_,
+    and otherwise from Kolmogorov's limit.
 
-    Where `exact` is true, the simulated side is a known distribution and `n2` is infinite; up to
-    50 people, p is then twice the exact one-sided value. `positions` orders the options, and one
-    at NaN is left out. Source: Smirnov (1939), as used in Hypothesis Testing for Quantifying
-    LLM-Human Misalignment in Multiple Choice Settings.
+    Parameters
+    ----------
+    human, simulated : array_like
+        Counts, not shares, with the options on the last axis. Leading axes broadcast.
+    alpha : float, default 0.05
+        The level of the test.
+    exact : array_like of bool, default False
+        The cells whose simulated side is a known distribution, not a sample. For up to 50
+        people, p is then twice the exact one-sided value.
+    positions : array_like, optional
+        Each option's place on the scale, one step apart by default. An option at NaN is left out.
+
+    Returns
+    -------
+    KsResult
+        `statistic`, the largest gap between the cumulative shares, `pvalue` and `reject`.
+
+    References
+    ----------
+    .. [1] Hodges (1958), "The significance probability of the Smirnov two-sample test".
+    .. [2] "Hypothesis Testing for Quantifying LLM-Human Misalignment in Multiple Choice Settings".
+
+    Examples
+    --------
+    >>> from mirrorpoll import stats
+    >>> test = stats.ks_test([20, 10, 10], [5, 10, 25])
+    >>> test.statistic, test.reject
+    (0.375, True)
     """
     require_fraction(alpha, "alpha")
     first, second, places = scaled_pair(human, simulated, positions)
-    known = as_flags(exact, first.shape[:-1], "exact")
-    warn_of_shares(first, "human")
-    warn_of_shares(second, "simulated", known)
+    known = exact_cells(first, second, exact)
     gaps = np.abs(np.cumsum(shares_of(first) - shares_of(second), axis=-1))
     # Options at one position are one step of the scale.
     completes_step = np.diff(places, axis=-1, append=np.inf) != 0
@@ -88,9 +103,11 @@ def _pvalues(gap: Floats, n1: Floats, n2: Floats) -> Floats:
 
 
 def _chance_of_reaching(m: Integers, n: Integers, reach: Integers) -> Floats:
-    """The chance that `abs(i n - j m)` comes to `reach` as `m + n` answers are merged at random.
+    """The exact p-value for samples of `m` and `n` whose largest gap is `reach / (m n)`.
 
-    `i` and `j` count the answers taken so far from each sample (Hodges 1958).
+    The answers are merged in a random order. With `i` and `j` taken so far from the two samples,
+    this is the chance that `abs(i n - j m)` ever comes to `reach` (Hodges 1958). SciPy's `ks_2samp`
+    takes one cell's raw answers at a time.
     """
     i = np.arange(m.max() + 1)
     walking = np.zeros((m.size, i.size))

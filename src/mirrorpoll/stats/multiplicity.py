@@ -14,6 +14,8 @@ def benjamini_hochberg(p: ArrayLike) -> PerCell:
     The i-th smallest of `m` becomes the least of `p_j m / j` over `j >= i`. NaN stays NaN and
     does not count towards `m`. Source: Benjamini and Hochberg (1995).
     """
+    # SciPy's `false_discovery_control` gives the same values, but refuses NaN, and importing
+    # `scipy.stats` would add over half a second to every evaluation.
     pvalues = as_numbers(p, "p")
     if ((pvalues < 0) | (pvalues > 1)).any():
         raise InputError("`p` must hold p-values from 0 to 1, or NaN for a cell with no test.")

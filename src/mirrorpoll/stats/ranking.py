@@ -32,11 +32,34 @@ def rank_correlation(
     flat: float = 0.5,
     mask: ArrayLike | None = None,
 ) -> PerCell:
-    """`(Spearman + 1) / 2` over the options' shares: 1 for the same order, 0 for the reverse.
+    """How alike two sides rank the options by their shares.
 
-    Tied options take their `"average"` rank, or one `"dense"` rank (1, 2, 2, 3). Equal shares
-    give 1; otherwise a side whose options all tie gives `flat`. `mask` is false for options that
-    only pad the array. Source: Łajewska et al., RADIUS.
+    Parameters
+    ----------
+    human, simulated : array_like
+        Counts or shares, with the options on the last axis. Leading axes broadcast.
+    ties : {"average", "dense"}, default "average"
+        Tied options take their average rank (1, 2.5, 2.5, 4), or a dense one (1, 2, 2, 3).
+    flat : float, default 0.5
+        The result when all of one side's options tie, unless the two sides' shares are equal.
+    mask : array_like of bool, optional
+        False for options that only pad the array.
+
+    Returns
+    -------
+    float or ndarray
+        `(Spearman + 1) / 2`: 1 for the same order, 0 for the reverse.
+
+    References
+    ----------
+    .. [1] Łajewska, Missault, Davidson and Mansour, "RADIUS: Ranking, Distribution, and
+           Significance".
+
+    Examples
+    --------
+    >>> from mirrorpoll import stats
+    >>> stats.rank_correlation([50, 30, 20], [[9, 2, 1], [1, 2, 9]])
+    array([1., 0.])
     """
     if ties not in ("average", "dense"):
         raise InputError(f"`ties` must be 'average' or 'dense', not {ties!r}.")
@@ -50,6 +73,7 @@ def rank_correlation(
 
 
 def _centred_ranks(shares: Floats, real: Flags, ties: str) -> Floats:
+    """Ranks less their mean. SciPy's `rankdata` would not tie shares that differ by rounding."""
     values = np.where(real, shares, 2.0)  # padding sorts last, where it moves no other rank
     order = np.argsort(values, axis=-1)
     ascending = np.take_along_axis(values, order, axis=-1)
@@ -75,14 +99,37 @@ def top_rank_match(
     mask: ArrayLike | None = None,
     exact_human: ArrayLike = False,
 ) -> PerCell:
-    """1 if the simulated side's most chosen option is in the human top group, else 0.
+    """Whether the simulated side's most chosen option is in the human top group.
 
     The top group is every option whose 95% bootstrap percentile interval overlaps that of the
-    human leader. One share's bootstrap distribution is binomial, so its quantiles are used and
-    nothing is drawn. Where `exact_human` is true, the top group is just the human leaders.
+    human leader. A share's bootstrap distribution is binomial, so nothing is drawn.
 
-    Tied simulated leaders must all be in the top group, and with `strict_ties` be the whole of
-    it. `mask` is false for options that only pad the array. Source: Łajewska et al., RADIUS.
+    Parameters
+    ----------
+    human, simulated : array_like
+        Counts, with the options on the last axis. Leading axes broadcast.
+    strict_ties : bool, default False
+        Tied simulated leaders must all be in the top group. If true, they must also be all of it.
+    mask : array_like of bool, optional
+        False for options that only pad the array.
+    exact_human : array_like of bool, default False
+        The cells whose human shares are exact. Their top group holds only the leaders.
+
+    Returns
+    -------
+    float or ndarray
+        1 for a match, otherwise 0.
+
+    References
+    ----------
+    .. [1] Łajewska, Missault, Davidson and Mansour, "RADIUS: Ranking, Distribution, and
+           Significance".
+
+    Examples
+    --------
+    >>> from mirrorpoll import stats
+    >>> stats.top_rank_match([45, 40, 15], [[1, 8, 1], [1, 1, 8]])
+    array([1., 0.])
     """
     first, second, real = masked_pair(human, simulated, mask)
     exact = as_flags(exact_human, first.shape[:-1], "exact_human")
@@ -104,7 +151,8 @@ def _leaders(shares: Floats) -> Flags:
 def _overlaps_leader(p: Floats, n: Integers) -> Flags:
     """The options whose upper binomial quantile reaches the leader's lower one."""
     leader = p.max(axis=-1, keepdims=True)
-    # The quantile lies within three counts of its normal approximation.
+    # Bisection beats SciPy's `binom.ppf`, since the quantile lies within three counts of its
+    # normal approximation.
     near = np.rint(n * leader + ndtri(_TAIL) * np.sqrt(n * leader * (1 - leader))).astype(np.int64)
     low, high = np.clip(near - 3, 0, n), np.clip(near + 4, 0, n)
     while (low < high).any():

@@ -3,6 +3,8 @@
 The distance between two samples' correlations is the self-correlation distance of Libovický,
 "On the Credibility of Evaluating LLMs using Survey Questions". Pairs of questions lie along one
 axis, in the order of `numpy.triu_indices`.
+
+The correlations are computed here because SciPy's and pandas' take no weights.
 """
 
 from collections.abc import Iterator
@@ -41,8 +43,8 @@ class NoiseTest(NamedTuple):
 class Scores:
     """Respondents' scale positions, (rows, questions), NaN where there is none.
 
-    A row that holds probabilities has their mean in `values` and their variance in `spread`, and
-    its correlations are those of the answers that it would draw.
+    A row of probabilities has its mean position in `values` and its variance in `spread`. The
+    correlations are then those of answers drawn from the probabilities.
     """
 
     values: NDArray[np.float32]
@@ -56,6 +58,7 @@ class Scores:
 
     @cached_property
     def moments(self) -> Reals:
+        """`moments_of` all rows, a block at a time to save memory."""
         blocks = np.array_split(np.arange(len(self.values)), len(self.values) // _BLOCK_ROWS + 1)
         total = self.moments_of(blocks[0], self.weights[blocks[0]])
         for block in blocks[1:]:
@@ -69,7 +72,7 @@ class Scores:
 
     @cached_property
     def effective(self) -> Floats:
-        """Kish's size of those rows."""
+        """Kish's effective size of the rows that answered both questions of each pair."""
         return kish_size(self.moments[0].astype(np.float64), self._over_both(self.weights**2))
 
     @cached_property
@@ -78,13 +81,13 @@ class Scores:
 
     @cached_property
     def constant(self) -> NDArray[np.bool_]:
-        """The questions that were answered, always alike."""
+        """The questions that everyone who answered them answered alike."""
         alike = np.fmax.reduce(self.values, axis=0) == np.fmin.reduce(self.values, axis=0)
         return np.asarray(alike if self.spread is None else alike & ~(self.spread > 0).any(axis=0))
 
     @cached_property
     def _centre(self) -> NDArray[np.float32]:
-        # Centring keeps the sums small, so that their differences keep their digits.
+        # Centring keeps the sums small, so that subtracting them loses little precision.
         total = self.values.sum(axis=0, dtype=np.float64, where=~np.isnan(self.values))
         return np.asarray(total / np.maximum(self.answers_by_question, 1), np.float32)
 
@@ -111,7 +114,7 @@ class Scores:
         return np.stack([total, *sides, products])
 
     def moments_under(self, weights: NDArray[np.float32], pairs: Indices) -> Iterator[Reals]:
-        """The same sums over all rows under each row of `weights`, for a run of pairs at a time."""
+        """`moments_of` all rows for each draw of `weights` (draws, rows), in batches of pairs."""
         x, squares, known = self._powers(_ALL, weights.dtype)
         x, squares = x.T.copy(), squares.T.copy()
         sums = [weights @ power.T for power in (x, squares)]
@@ -131,7 +134,7 @@ class Scores:
     def _powers(
         self, rows: Indices | slice, dtype: np.dtype[Any]
     ) -> tuple[Reals, Reals, Reals | None]:
-        """Centred values and their squares, 0 where missing, and 1 where known if any is not."""
+        """Centred values, their squares and a 0/1 mask of the known ones (None if all are)."""
         x = np.subtract(self.values[rows], self._centre, dtype=dtype)
         missing = np.isnan(x)
         known = (~missing).astype(dtype) if missing.any() else None
@@ -143,6 +146,7 @@ class Scores:
         return x, squares, known
 
     def _over_both(self, amounts: Floats) -> Floats:
+        """Per pair, the sum of `amounts` over the rows that answered both questions."""
         first, second = pair_indices(self.values.shape[1])
         if (self.answers_by_question == len(amounts)).all():
             return np.full(len(first), amounts.sum())
@@ -173,10 +177,10 @@ def root_mean_square(pairs: Reals) -> float:
 
 
 def pairs_to_draw(kept: NDArray[np.bool_], rng: np.random.Generator) -> Indices:
-    """The kept pairs or, on a long survey, a random sample of them, on which to measure noise.
+    """The pairs on which to measure noise: all that are kept, or on a long survey a random sample.
 
-    A draw's mean square over the sample estimates that over all pairs without bias. It spreads
-    more widely by more than the sample's own error, so the test stays on the safe side.
+    The mean square over a sample of pairs is unbiased for that over all of them. Sampling widens
+    the null distribution by more than it can shift it, so the test is slightly conservative.
     """
     pairs = np.flatnonzero(kept)
     if len(pairs) <= MOST_PAIRS_DRAWN:
@@ -193,7 +197,7 @@ def own_noise(
     else:
         noise = _bootstrap_noise(scores, clusters, pairs, rng)
     if len(clusters) < len(scores.values):
-        # A few clusters measure the noise roughly, so it gets Student's tails at the same variance.
+        # Few clusters estimate the variance poorly, so give the noise Student's heavier tails.
         freedom = max(len(clusters) - len(np.unique(clusters.stratum)), _LEAST_FREEDOM)
         scale = 1 / np.sqrt(rng.chisquare(freedom, DRAWS))
         noise *= (scale / root_mean_square(scale))[:, None]
@@ -206,7 +210,7 @@ def _bootstrap_noise(
     multipliers = bootstrap_multipliers(clusters, DRAWS, rng)[:, clusters.of_row]
     weights = (scores.weights * multipliers).astype(np.float32)
     drawn = np.hstack([_correlations(run) for run in scores.moments_under(weights, pairs)])
-    # A draw that loses a question's few rare answers has correlation 0, as a sample would.
+    # If a draw misses a question's few rare answers, its correlations are 0, as in a real sample.
     return _zero_for_nan(drawn) - _zero_for_nan(scores.correlations[pairs]).astype(np.float32)
 
 
@@ -264,7 +268,7 @@ def noise_gaps(first: Reals, second: Reals) -> Floats:
 
 
 def against_noise(distance: float, null: Floats) -> NoiseTest:
-    """The draws' root mean square, and (1 + draws at least as far) / (1 + draws)."""
+    """The noise floor and the p-value of a distance, from its draws under the null."""
     reaching = np.count_nonzero(null >= distance - 1e-9)
     return NoiseTest(root_mean_square(null), float((1 + reaching) / (1 + len(null))))
 

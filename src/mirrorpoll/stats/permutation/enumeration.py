@@ -27,7 +27,10 @@ class _Branches(NamedTuple):
 
 
 class _Ellipsoid:
-    """With `left` answers to place, a count uses `(count - left * share)^2 / spread` of slack."""
+    """The tables whose statistic is below the threshold.
+
+    With `left` answers to place, a count uses `(count - left * share)^2 / spread` of the slack.
+    """
 
     def __init__(self, null: Null) -> None:
         onward = np.cumsum(null.variance[:, ::-1], axis=1)[:, ::-1]
@@ -105,7 +108,8 @@ def enumeration_work(null: Null) -> Floats:
     """About how many steps `enumerated_pvalues` takes for each cell, erring high."""
     ellipsoid = _Ellipsoid(null)
     free = null.options - 2
-    # From the widest axis down, each adds the factor by which a ball gains volume with a dimension.
+    # The ellipsoid's volume estimates its lattice points. `gain` is the ratio of the volumes of the
+    # unit balls in `dimension` and in one dimension less.
     dimension = np.arange(free, 0, -1)
     gain = np.sqrt(np.pi) * np.exp(gammaln((dimension + 1) / 2) - gammaln(dimension / 2 + 1))
     semi_axes = np.sqrt(null.threshold[:, None] * ellipsoid.spread[:, :free])
@@ -140,8 +144,8 @@ def _chance_inside(ellipsoid: _Ellipsoid) -> Floats:
 def _chance_of_last_three(ellipsoid: _Ellipsoid, pair: _LastPair, branches: _Branches) -> Floats:
     """Per branch, the chance of the completions that stay inside.
 
-    Nearly all the work is here, so the branches are not split again. Sorted by their number of
-    counts, those that have a further count are always a leading slice.
+    Nearly all the work is here, so the branches are not split again. They are sorted by their
+    number of possible counts, so that each step works on a leading slice of the arrays.
     """
     option = ellipsoid.null.options - 3
     centre, low, number = ellipsoid.counts(branches, option)

@@ -62,7 +62,7 @@ class Null:
     @cached_property
     def statistic(self) -> Floats:
         terms = (self.observed - self.expected) ** 2 / self.variance
-        return np.cumsum(terms, axis=1)[:, -1]  # unlike `sum`, in one order for any layout
+        return np.cumsum(terms, axis=1)[:, -1]  # `sum` would round differently by memory layout
 
     @cached_property
     def threshold(self) -> Floats:
@@ -76,7 +76,7 @@ class Null:
 
     @cached_property
     def rounding(self) -> Floats:
-        """A bound on the relative error of a table's probability, which log-factorials set."""
+        """A bound on the relative error that log-factorials leave in a table's probability."""
         pool = np.maximum(ratio(self.n, self.fraction, otherwise=0), self.n)
         return np.asarray(8 * np.finfo(np.float64).eps * (gammaln(pool + 1) + 10 * self.options))
 
@@ -89,7 +89,7 @@ class Null:
         return Window(low.astype(np.int64), high.astype(np.int64))
 
     def chances(self, option: int, window: Window) -> Floats:
-        """An option's independent law over its window, as (cells, counts) padded with zeros."""
+        """The unconditional probability of each count in an option's window: (cells, counts)."""
         expected, fraction = self.expected[:, option, None], self.fraction[:, None]
         counts = self._counts(option, window)
         inside = counts <= window.high[:, option, None]

@@ -16,16 +16,15 @@ from mirrorpoll.stats.arrays import (
     shares_of,
     whole_counts,
 )
-from mirrorpoll.stats.checks import as_flags, as_pair, warn_of_shares
+from mirrorpoll.stats.checks import as_pair, exact_cells
 from mirrorpoll.stats.permutation.enumeration import enumerated_pvalues, enumeration_work
 from mirrorpoll.stats.permutation.null import Null
 from mirrorpoll.stats.permutation.resampling import resampled_pvalues
 from mirrorpoll.stats.permutation.tail_bound import tail_bound
 from mirrorpoll.survey.errors import InputError
 
-# Steps of enumeration that cost about as much as the tail bound, and as 9,999 resamples.
-_LITTLE_WORK = 5_000
-_MOST_WORK = 100_000
+_LITTLE_WORK = 5_000  # steps of enumeration that cost about as much as the tail bound
+_MOST_WORK = 100_000  # and as 9,999 resamples
 _SMALLEST_SHARE = 1e-100  # keeps the statistic finite
 _MOST_ANSWERS = 10**10  # beyond this, log-factorials lose the precision that p-values need
 
@@ -46,30 +45,49 @@ def permutation_test(
     rng: int | np.random.Generator | None = 0,
     exact: ArrayLike = False,
 ) -> PermutationResult:
-    """The chance of a chi-square at least as large if the pooled answers are reassigned at random.
+    """The permutation test that two samples come from one distribution.
 
-    Ties with the observed statistic count. Fractional counts are first made whole by the largest
-    remainder. A cell's p-value is one of:
+    The p-value is the chance of a chi-square at least as large when the pooled answers are
+    reassigned at random. Ties with the observed statistic count, unlike in [1]_. It is one of:
 
-    - the exact one, where few enough tables have to be enumerated;
+    - the exact value, where few enough tables have to be enumerated;
     - an upper bound on it, where that bound is below `1 / (1 + n_resamples)`;
-    - `(1 + number at least as large) / (1 + n_resamples)`, which stops early only above 0.05.
+    - `(1 + number at least as large) / (1 + n_resamples)`, stopped early only above 0.05 [2]_.
 
-    It depends on the cell's own counts and on `rng`, a seed or a generator, and neither on the
-    other cells nor on the order of the options.
+    Parameters
+    ----------
+    human, simulated : array_like
+        Counts, not shares, with the options on the last axis. Leading axes broadcast.
+        Fractional counts are made whole by the largest remainder.
+    n_resamples : int, default 9999
+        The most resamples for one cell.
+    rng : int, numpy.random.Generator or None, default 0
+        The seed. A cell's p-value depends neither on the other cells nor on its options' order.
+    exact : array_like of bool, default False
+        The cells whose simulated side is a known distribution, not a sample. The human counts
+        are compared with multinomial samples from it, and an answer with a share of 0 gives p = 0.
 
-    Where `exact` is true, the simulated side is a known distribution, not a sample, and the human
-    counts are compared with multinomial samples from it. An answer to which it gives no chance
-    gives p = 0. Source: Hypothesis Testing for Quantifying LLM-Human Misalignment in Multiple
-    Choice Settings, which does not count ties.
+    Returns
+    -------
+    PermutationResult
+        `statistic` and `pvalue` for each cell.
+
+    References
+    ----------
+    .. [1] "Hypothesis Testing for Quantifying LLM-Human Misalignment in Multiple Choice Settings".
+    .. [2] Besag and Clifford (1991), "Sequential Monte Carlo p-values".
+
+    Examples
+    --------
+    >>> from mirrorpoll import stats
+    >>> stats.permutation_test([3, 0], [0, 3]).pvalue  # 2 of the 20 ways to split six answers
+    0.1
     """
     if not isinstance(n_resamples, Integral) or n_resamples < 1:
         raise InputError(f"`n_resamples` must be a whole number from 1 up, not {n_resamples!r}.")
     seed = _seed_of(rng)
     first, second = as_pair(human, simulated)
-    known = as_flags(exact, first.shape[:-1], "exact")
-    warn_of_shares(first, "human")
-    warn_of_shares(second, "simulated", known)
+    known = exact_cells(first, second, exact)
     if (first.sum(axis=-1) + np.where(known, 0, second.sum(axis=-1)) > _MOST_ANSWERS).any():
         raise InputError(
             f"A cell has over {_MOST_ANSWERS:,} answers. Give numbers of respondents, not "
@@ -96,7 +114,7 @@ def _seed_of(rng: int | np.random.Generator | None) -> int:
 
 
 def padded_null(human: Floats, simulated: Floats, exact: Flags) -> Null:
-    """The cells' tables in whole counts, with options that cannot be chosen still in front."""
+    """The cells' tables in whole counts. Options with no expected count come first, as padding."""
     # Sorting first keeps the listed order of the options from breaking ties in the rounding.
     order = np.lexsort((np.round(shares_of(simulated), 10), np.round(human, 8)))
     human, simulated = (np.take_along_axis(side, order, axis=1) for side in (human, simulated))

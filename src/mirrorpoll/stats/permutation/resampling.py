@@ -1,9 +1,9 @@
 """Monte Carlo p-values, for tables that are too large to enumerate.
 
 All options but the largest are drawn independently. The largest takes the answers that are left,
-and the table is kept with a chance in proportion to that count's own. Kept tables follow the null
-distribution (probabilistic divide-and-conquer: Arratia and DeSalvo 2016), and each count costs one
-look-up in a table that does not depend on the other counts.
+and the table is kept with a chance proportional to that count's probability. Kept tables follow the
+null distribution (probabilistic divide-and-conquer: Arratia and DeSalvo 2016), and each count costs
+one look-up.
 """
 
 import numpy as np
@@ -50,7 +50,7 @@ class _Option:
         self._guide[self._edges[self._edges % 2**shift != 0] >> shift] = -1
 
     def places(self, cells: Integers, words: NDArray[np.uint32]) -> Integers:
-        """Indices into `terms`. Less `place_of_zero`, they are the counts."""
+        """The drawn counts as indices into `terms`: each is the count plus `place_of_zero`."""
         bins = (words >> (_WORD_BITS - self._bits)) + (cells[:, None] << self._bits)
         places: Integers = self._guide.take(bins)
         unsettled = np.flatnonzero(places < 0)
@@ -107,7 +107,7 @@ def _run(tables: _Tables, n_resamples: int, enough: int) -> Floats:
         now_larger = larger[cells] + np.count_nonzero(extreme, axis=1)
         done = (now_drawn >= n_resamples) | (now_larger >= enough)
 
-        # Finished cells count up to the very draw that finished them, wherever the round ended.
+        # Ignore the draws after the one that finished a cell, so the round's length has no effect.
         drawn_by = drawn[cells[done], None] + np.cumsum(kept[done], axis=1)
         larger_by = larger[cells[done], None] + np.cumsum(extreme[done], axis=1)
         end = np.argmax((drawn_by >= n_resamples) | (larger_by >= enough), axis=1)

@@ -1,4 +1,4 @@
-"""Random numbers addressed by a cell's contents, so that no cell's draws depend on another's.
+"""Random numbers seeded by a cell's counts, so that no cell's draws depend on another's.
 
 NumPy's generators make one stream at a time. SplitMix64 (Steele, Lea and Flood 2014) is a function
 of a key and a counter, so many streams can advance in one array operation.
