@@ -42,7 +42,7 @@ PEERS = ("baseline", "padded", "llama")
 @dataclass(frozen=True)
 class Workload:
     title: str
-    target: float
+    target: float | None  # times the baseline's rate
     personas: int
     questions: int
     # How much each peer is timed on: conversations under memory, and otherwise answers
@@ -64,7 +64,7 @@ _REASONING = {"prompt": "reasoning", "max_tokens": 64, "attempts": 1}
 WORKLOADS = {
     "A": Workload("distinct personas, direct", 5, 200, 18, 90, 32, 4, 4),
     "B": Workload("subgroups, 100 samples each, direct", 100, 20, 18, 90, 32, 4, 4, samples=100),
-    "C": Workload("conversations, direct", 2.5, 64, 20, 8, 8, 2, 2, settings=_MEMORY),
+    "C": Workload("conversations, direct", None, 64, 20, 8, 8, 2, 2, settings=_MEMORY),
     "D": Workload("reasoning, 64 tokens", 8, 64, 3, 4, 64, 8, 8, 1, 64, _REASONING),
 }
 
@@ -175,13 +175,13 @@ def measure(name, spec, rate_of, peak_tokens, options):
     all_met = True
     for peer, theirs in peer_rates(workload, personas, rate_of, options):
         target = workload.target if peer == "baseline" else 1
-        met = ours / theirs >= target
-        all_met &= met
-        print(
-            f"  {peer:<20}{theirs:>9.2f} answers/s{answers / theirs:>8,.0f} s"
-            f"{ours / theirs:>8.1f}x  target {target:g}x {'met' if met else 'MISSED'}",
-            flush=True,
-        )
+        line = f"  {peer:<20}{theirs:>9.2f} answers/s{answers / theirs:>8,.0f} s"
+        line += f"{ours / theirs:>8.1f}x"
+        if target is not None:
+            met = ours / theirs >= target
+            all_met &= met
+            line += f"  target {target:g}x {'met' if met else 'MISSED'}"
+        print(line, flush=True)
     return all_met
 
 

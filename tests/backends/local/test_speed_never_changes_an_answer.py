@@ -182,6 +182,23 @@ def test_an_abandoned_call_leaves_no_uncomputed_cache_behind(tiny, oracle):
     assert_matches(oracle, requests, ask(backend, requests))
 
 
+def test_an_error_in_a_pass_is_raised_and_the_next_call_is_right(tiny, oracle):
+    def fail(*_):
+        raise ValueError("broken")
+
+    backend, requests = open_folder(tiny), survey(continues=True, **DIRECT)
+    mlp = backend._plain._model.model.layers[0].mlp
+    with mlp.register_forward_hook(fail), pytest.raises(ValueError, match="broken"):
+        ask(backend, requests)
+    assert_matches(oracle, requests, ask(backend, requests))
+
+
+def test_equal_prompts_with_different_labels_are_answered_in_one_call(tiny, oracle):
+    prompts = survey(**DIRECT)
+    requests = prompts + [replace(request, continuations=("10", "1")) for request in prompts]
+    assert_matches(oracle, requests, ask(open_folder(tiny), requests))
+
+
 def test_a_call_that_another_took_over_from_is_refused(tiny, oracle):
     backend = open_folder(tiny, memory_gb=0.0005)
     first, second = (survey(seed, personas=6, **DIRECT) for seed in (0, 1))
@@ -206,7 +223,6 @@ def test_a_call_waits_for_the_pass_of_an_interrupted_one(tiny, oracle):
             computing.set()
             waited.append(not overlapped.wait(0.3))
 
-    backend._packed._model.lanes._suits = False
     backend._plain._model.register_forward_pre_hook(hold_first_pass)
     with ThreadPoolExecutor(1) as pool:
         interrupted = pool.submit(next, backend.respond(first))

@@ -1,4 +1,6 @@
+import gc
 import re
+import weakref
 from dataclasses import replace
 
 import pytest
@@ -102,6 +104,24 @@ def test_running_out_of_memory_shrinks_the_batch(tiny, monkeypatch, error):
     replies = ask(backend, reading + writing)
     assert_alike(replies[:9], expected[:9])
     assert replies[9:] == expected[9:]
+
+
+def test_a_pass_that_ran_out_of_memory_is_freed(tiny):
+    backend, failed = open_folder(tiny), []
+
+    def exhaust(_, __, output):
+        assert all(tensor() is None for tensor in failed)
+        if output.shape[1] > 20:
+            failed.append(weakref.ref(output))
+            raise MemoryError
+
+    backend._plain._model.model.layers[0].mlp.register_forward_hook(exhaust)
+    gc.disable()
+    try:
+        ask(backend, survey(**DIRECT))
+    finally:
+        gc.enable()
+    assert failed
 
 
 def test_with_no_memory_even_for_one_token_the_run_stops_and_can_resume(tiny, monkeypatch):

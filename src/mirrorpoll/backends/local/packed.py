@@ -1,6 +1,5 @@
 """The fast path: every shared prefix computed once, and many sequences in each forward pass."""
 
-import gc
 import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -8,8 +7,8 @@ from dataclasses import dataclass, field
 
 from torch import Tensor
 
+from mirrorpoll.backends.local.attention import Segment
 from mirrorpoll.backends.local.devices import GB, is_out_of_memory, out_of_memory
-from mirrorpoll.backends.local.layout import Segment
 from mirrorpoll.backends.local.packed_model import PackedModel
 from mirrorpoll.backends.local.prefix_tree import PrefixTree
 from mirrorpoll.backends.local.tasks import Task, advance, check_open
@@ -148,7 +147,6 @@ class PackedEngine:
                 if tried == 1:
                     raise out_of_memory(self._model.device) from error
                 self._pass_tokens = tried // 2
-            gc.collect()  # a lane's error holds the failed pass's activations in a cycle
 
     def _next_segments(self, running: deque[_Sequence]) -> list[Segment]:
         """As many of the queue's tokens as one pass may hold. Only the last segment may be cut."""

@@ -5,8 +5,8 @@ from typing import Any
 
 import torch
 
+from mirrorpoll.backends.local.attention import Segment
 from mirrorpoll.backends.local.chat import ChatFormat
-from mirrorpoll.backends.local.layout import Segment
 from mirrorpoll.backends.local.packed_model import PackedModel, UnsupportedModelError
 from mirrorpoll.backends.local.plain import PlainEngine
 
