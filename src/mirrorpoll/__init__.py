@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from mirrorpoll.backends import Backend, BackendInfo, Reply, Request, Stop
     from mirrorpoll.simulation.replies import Reading, read_reply
     from mirrorpoll.study.evaluating import compare_groups, evaluate
-    from mirrorpoll.study.reading import read_questionnaire, read_responses, read_run
+    from mirrorpoll.study.readers import read_questionnaire, read_responses, read_run
     from mirrorpoll.study.result import GroupResult, Result
     from mirrorpoll.study.running import run_study
     from mirrorpoll.study.simulating import simulate
@@ -54,7 +54,7 @@ _HOMES = {
     "backends": ("Backend", "BackendInfo", "Reply", "Request", "Stop"),
     "simulation.replies": ("Reading", "read_reply"),
     "study.evaluating": ("compare_groups", "evaluate"),
-    "study.reading": ("read_questionnaire", "read_responses", "read_run"),
+    "study.readers": ("read_questionnaire", "read_responses", "read_run"),
     "study.result": ("GroupResult", "Result"),
     "study.running": ("run_study",),
     "study.simulating": ("simulate",),

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import chisquare, kstest
 
-from mirrorpoll.simulation.randomness import address, distinct_seed, uniform
-from mirrorpoll.simulation.scales import plain_labels, scale_numbers
+from mirrorpoll.simulation.kinds.labels import plain_labels, scale_numbers
+from mirrorpoll.simulation.seeds import address, distinct_seed, uniform
 from mirrorpoll.survey import InputError, Option, Question, Questionnaire, Trait, Translation
 from tests.simulation.scripted import (
     AMOUNTS,

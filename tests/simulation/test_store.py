@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from mirrorpoll.backends import Reply, Stop
-from mirrorpoll.simulation import outcomes
+from mirrorpoll.simulation.kinds import choice
 from mirrorpoll.study.simulating import read_run
 from mirrorpoll.survey import Basis, InputError, Option, RunError, Status
 from tests.simulation.scripted import (
@@ -165,8 +165,8 @@ def test_a_better_reader_reads_stored_replies_anew(tmp_path, monkeypatch):
     backend = Scripted(lambda request: "zwo-ish" if topic(request) else "1")
     keys = {"respondents": 1, "option_order": "fixed", "out": tmp_path}
     assert statuses(simulate(survey(2), backend, **keys)) == [["answered", "unreadable"]]
-    todays = outcomes.read_reply
-    monkeypatch.setattr(outcomes, "read_reply", lambda t, o: todays(t.replace("zwo-ish", "2"), o))
+    todays = choice.read_reply
+    monkeypatch.setattr(choice, "read_reply", lambda t, o: todays(t.replace("zwo-ish", "2"), o))
     assert read_run(tmp_path)["scripted"].answers.tolist() == [[0, 1]]
 
 

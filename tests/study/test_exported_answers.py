@@ -8,7 +8,7 @@ from mirrorpoll.analysis.settings import Settings
 from mirrorpoll.formats import Source
 from mirrorpoll.formats.questionnaires import read_questionnaire
 from mirrorpoll.study.evaluating import FileComparison
-from mirrorpoll.study.reading import read_responses
+from mirrorpoll.study.readers import read_responses
 from mirrorpoll.survey import InputError
 from tests.simulation.scripted import EXACT, Scripted, hashed, simulate, weighed
 

@@ -47,7 +47,7 @@ def test_adding_a_condition_reuses_the_stored_one_under_its_new_name(study, serv
 
 def test_a_finished_run_opens_no_model(study, monkeypatch):
     first = simulate_study(*study())
-    monkeypatch.setattr("mirrorpoll.simulation.models.open_backend", None)
+    monkeypatch.setattr("mirrorpoll.simulation.scheduler.models.open_backend", None)
     again = simulate_study(*study())
     assert again.incomplete is None
     assert (again.responses["m"].answers == first.responses["m"].answers).all()
@@ -60,7 +60,7 @@ def test_new_weights_in_a_models_folder_never_get_the_old_results(study, tmp_pat
     def opener(spec, cluster):
         return Scripted(revision=revision_of(spec))
 
-    monkeypatch.setattr("mirrorpoll.simulation.models.open_backend", opener)
+    monkeypatch.setattr("mirrorpoll.simulation.scheduler.models.open_backend", opener)
     (tmp_path / "tuned").mkdir()
     (tmp_path / "tuned" / "config.json").write_text("{}")
     (tmp_path / "tuned" / "model.safetensors").write_bytes(b"before")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mirrorpoll.cli import terminal
 from mirrorpoll.cli.progress import progress_display
-from mirrorpoll.simulation.estimating import Estimate
+from mirrorpoll.simulation.cost_estimate import Estimate
 from mirrorpoll.study.running import ReadyStudy
 from mirrorpoll.survey import RunError, percentage
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from mirrorpoll.backends import Message, Reply, Request, Stop
 from mirrorpoll.simulation.conditions import GRID_KEYS, Condition
-from mirrorpoll.simulation.outcomes import Outcome, read_shares, read_text
+from mirrorpoll.simulation.kinds.choice import Outcome, read_shares, read_text
 from mirrorpoll.simulation.personas import Respondent
-from mirrorpoll.simulation.randomness import address, distinct_seed, uniform
-from mirrorpoll.simulation.templates import render
+from mirrorpoll.simulation.prompts.templates import render
+from mirrorpoll.simulation.seeds import address, distinct_seed, uniform
 from mirrorpoll.simulation.wording import Order, Wording
 from mirrorpoll.survey import Status
 

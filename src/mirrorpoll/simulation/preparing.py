@@ -7,7 +7,7 @@ from typing import Any
 
 from mirrorpoll.simulation.conditions import Condition
 from mirrorpoll.simulation.personas import Persona, Population, Respondent
-from mirrorpoll.simulation.templates import render, template_source
+from mirrorpoll.simulation.prompts.templates import render, template_source
 from mirrorpoll.simulation.wording import Wording
 from mirrorpoll.survey import Basis, Questionnaire, listing
 

@@ -6,9 +6,9 @@ from functools import lru_cache
 from typing import Any, Literal
 
 from mirrorpoll.simulation.conditions import Condition, for_language, in_own_language
-from mirrorpoll.simulation.randomness import address, shuffled, uniform
-from mirrorpoll.simulation.scales import plain_labels, scale_numbers, without_own_number
-from mirrorpoll.simulation.templates import render
+from mirrorpoll.simulation.kinds.labels import plain_labels, scale_numbers, without_own_number
+from mirrorpoll.simulation.prompts.templates import render
+from mirrorpoll.simulation.seeds import address, shuffled, uniform
 from mirrorpoll.survey import InputError, Question, Questionnaire, Translation, match_key
 
 # Indices into `Question.choices`, as they are shown

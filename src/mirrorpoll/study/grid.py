@@ -10,7 +10,7 @@ from mirrorpoll.backends import Backend, ModelSpec
 from mirrorpoll.backends.registry import spec_from_keys, spec_type, unused_key_notes
 from mirrorpoll.formats.text import read_text
 from mirrorpoll.simulation.conditions import GRID_KEYS, Condition, Model, Prices, for_language
-from mirrorpoll.simulation.instructions import TEMPLATE_NAMES
+from mirrorpoll.simulation.prompts.built_in import TEMPLATE_NAMES
 from mirrorpoll.study.study_keys import ModelKeys, ModelSettings, SimulationKeys
 from mirrorpoll.survey import InputError, suggestion
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from mirrorpoll.backends.spec import TokenCounter
 from mirrorpoll.simulation import store
 from mirrorpoll.simulation.conditions import Model
-from mirrorpoll.simulation.estimating import Estimate, estimate
-from mirrorpoll.simulation.fieldwork import spent
-from mirrorpoll.simulation.models import token_counter
+from mirrorpoll.simulation.cost_estimate import Estimate, estimate
+from mirrorpoll.simulation.scheduler.collecting import spent
+from mirrorpoll.simulation.scheduler.models import token_counter
 from mirrorpoll.study.simulating import prepare_study
 from mirrorpoll.study.study_file import Simulation
 from mirrorpoll.survey import Basis, InputError, Questionnaire, Responses
@@ -51,7 +51,7 @@ def plan_study(
         estimates = tuple(
             estimate(
                 prepared,
-                store.Ledger(database, stored.id) if stored else None,
+                store.ReplyLog(database, stored.id) if stored else None,
                 counters[prepared.condition.model],
             )
             for prepared, stored in zip(conditions, found, strict=True)

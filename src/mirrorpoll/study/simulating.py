@@ -11,13 +11,14 @@ from mirrorpoll.backends import Backend
 from mirrorpoll.formats.documents.validation import validated
 from mirrorpoll.formats.questionnaires import read_questionnaire
 from mirrorpoll.report.csv_files import write_csv
-from mirrorpoll.simulation import Progress, exports, store
-from mirrorpoll.simulation.deriving import Derived, derive
-from mirrorpoll.simulation.dispatch import Budget
-from mirrorpoll.simulation.fieldwork import field_study
-from mirrorpoll.simulation.health import status_summary
+from mirrorpoll.simulation import Progress, store
+from mirrorpoll.simulation.answers import exports
+from mirrorpoll.simulation.answers.from_store import ConditionAnswers, load_answers
+from mirrorpoll.simulation.answers.health import status_summary
 from mirrorpoll.simulation.personas import Population
 from mirrorpoll.simulation.preparing import Prepared, prepare
+from mirrorpoll.simulation.scheduler.call_pool import Budget
+from mirrorpoll.simulation.scheduler.collecting import collect_replies
 from mirrorpoll.study.caveats import warn_caller
 from mirrorpoll.study.study_file import Simulation, Study, as_simulation, located
 from mirrorpoll.study.study_keys import SimulationKeys
@@ -82,7 +83,7 @@ def simulate_study(
         raise InputError("`progress` takes a function to call with each update, such as `print`.")
     conditions = prepare_study(study, questionnaire, humans)
     with store.writing(out) as database:
-        budget = field_study(
+        budget = collect_replies(
             database,
             conditions,
             str(out),
@@ -90,12 +91,12 @@ def simulate_study(
             cluster=cluster,
             progress=progress,
         )
-        run = derive(database, str(out))
+        run = load_answers(database, str(out))
         if out is not None:
             _export(database, run, out, profiles=study.personas.kind == "history")
         incomplete = _why_incomplete(database, run, budget)
-    notes = [*study.notes, *(note for derived in run for note in derived.responses.notes)]
-    warnings = [warning for derived in run for warning in derived.responses.warnings]
+    notes = [*study.notes, *(note for loaded in run for note in loaded.responses.notes)]
+    warnings = [warning for loaded in run for warning in loaded.responses.warnings]
     return Simulated(
         _usable(run), tuple(dict.fromkeys(notes)), tuple(dict.fromkeys(warnings)), incomplete
     )
@@ -127,8 +128,8 @@ def read_run(folder: Path) -> dict[str, Responses]:
     if not is_run(folder):
         raise InputError(f"{folder} holds no {store.FILE_NAME}. Give a run's output folder.")
     with store.reading(_folder(folder)) as database:
-        run = derive(database, str(folder))
-    if not any(derived.usable for derived in run):
+        run = load_answers(database, str(folder))
+    if not any(loaded.usable for loaded in run):
         reasons = " ".join(map(_no_answers, run))
         raise RunError(f"The run in {folder} has nothing to evaluate. {reasons}".strip())
     return _usable(run)
@@ -159,25 +160,25 @@ def _from_keywords(model: object, cluster: object | None, keys: Mapping[str, Any
     return simulation
 
 
-def _usable(run: Sequence[Derived]) -> dict[str, Responses]:
-    left_out = [_no_answers(derived) for derived in run if not derived.usable]
+def _usable(run: Sequence[ConditionAnswers]) -> dict[str, Responses]:
+    left_out = [_no_answers(loaded) for loaded in run if not loaded.usable]
     return {
-        derived.stored.name: replace(
-            derived.responses,
+        loaded.stored.name: replace(
+            loaded.responses,
             diagnostics=(
-                *derived.responses.diagnostics,
+                *loaded.responses.diagnostics,
                 *from_text("no-answers", warnings=left_out),
             ),
         )
-        for derived in run
-        if derived.usable
+        for loaded in run
+        if loaded.usable
     }
 
 
 def _export(
-    database: sqlite3.Connection, run: Sequence[Derived], out: Path, *, profiles: bool
+    database: sqlite3.Connection, run: Sequence[ConditionAnswers], out: Path, *, profiles: bool
 ) -> None:
-    has_shares = any(derived.sheet.shares is not None for derived in run)
+    has_shares = any(loaded.sheet.shares is not None for loaded in run)
     try:
         write_csv(exports.answer_frames(database, run), out / "answers.csv")
         if has_shares:
@@ -203,28 +204,28 @@ def _ever_had_shares(database: sqlite3.Connection) -> bool:
 
 
 def _why_incomplete(
-    database: sqlite3.Connection, run: Sequence[Derived], budget: Budget
+    database: sqlite3.Connection, run: Sequence[ConditionAnswers], budget: Budget
 ) -> str | None:
     reasons = []
-    if unfinished := [derived for derived in run if derived.unfinished]:
-        left = f"{sum(derived.unfinished for derived in unfinished):,} respondents unfinished"
+    if unfinished := [loaded for loaded in run if loaded.unfinished]:
+        left = f"{sum(loaded.unfinished for loaded in unfinished):,} respondents unfinished"
         if budget.exhausted:
             reasons.append(
                 f"The run reached its `max_cost` of {budget.limit:g} (it has spent "
                 f"{budget.spent:.4g}), with {left}. Raise it and run again to go on."
             )
         else:
-            failure = store.Ledger(database, unfinished[0].stored.id).last_failure() or ""
+            failure = store.ReplyLog(database, unfinished[0].stored.id).last_failure() or ""
             reasons.append(
                 f"Failed calls left {left}; the last error was: {failure.rstrip('.')}. "
                 "Run again to ask only what is missing."
             )
-    reasons += [_no_answers(derived) for derived in run if not derived.usable]
+    reasons += [_no_answers(loaded) for loaded in run if not loaded.usable]
     return " ".join(reasons) or None
 
 
-def _no_answers(derived: Derived) -> str:
-    run = derived.responses.run
+def _no_answers(loaded: ConditionAnswers) -> str:
+    run = loaded.responses.run
     summary = (run and status_summary(run)) or "no question got a reply"
     example = f" One reply was {run.examples[0].text[:120]!r}." if run and run.examples else ""
-    return f"{derived.stored.name} has no usable answers ({summary}) and no scores.{example}"
+    return f"{loaded.stored.name} has no usable answers ({summary}) and no scores.{example}"

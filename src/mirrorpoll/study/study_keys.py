@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from mirrorpoll.backends.registry import BackendKeys
 from mirrorpoll.backends.settings import Count, Keys, Positive
 from mirrorpoll.simulation.conditions import Decoding, Labels, Memory, OptionOrder, Prompt
-from mirrorpoll.simulation.personas.people import Kind
+from mirrorpoll.simulation.personas.persona import Kind
 
 Value = TypeVar("Value")
 

@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 
 from mirrorpoll.simulation.personas import rosters
-from mirrorpoll.simulation.personas.people import Persona, PersonaSpec, Respondent
-from mirrorpoll.simulation.personas.steering import Subgroup, subgroups
+from mirrorpoll.simulation.personas.persona import Persona, PersonaSpec, Respondent
+from mirrorpoll.simulation.personas.subgroups import Subgroup, subgroups
 from mirrorpoll.simulation.personas.traits import (
     refuse_questions,
     say,
     stated_labels,
     with_traits_of,
 )
-from mirrorpoll.simulation.randomness import address, uniform
+from mirrorpoll.simulation.seeds import address, uniform
 from mirrorpoll.survey import EVERYONE, InputError, Questionnaire, Responses, listing
 from mirrorpoll.survey.groups import CROSS
 from mirrorpoll.survey.traits import group_labels, trait_labels

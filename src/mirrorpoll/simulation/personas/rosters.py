@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from mirrorpoll.formats.tables import Table, read_table
 from mirrorpoll.formats.text import read_text
-from mirrorpoll.simulation.personas.people import PersonaSpec
+from mirrorpoll.simulation.personas.persona import PersonaSpec
 from mirrorpoll.simulation.personas.traits import refuse_questions, with_traits_of
 from mirrorpoll.survey import (
     InputError,

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from mirrorpoll.simulation.conditions import in_own_language
-from mirrorpoll.simulation.personas.people import Said
+from mirrorpoll.simulation.personas.persona import StatedTrait
 from mirrorpoll.survey import (
     InputError,
     Questionnaire,
@@ -76,18 +76,18 @@ def stated_labels(
     return labels, []
 
 
-def say(questionnaire: Questionnaire, language: str, column: str, label: str) -> Said:
+def say(questionnaire: Questionnaire, language: str, column: str, label: str) -> StatedTrait:
     """A trait's name and label in `language`. A missing translation is an error."""
     trait = questionnaire.trait(column)
     if in_own_language(language, questionnaire):
-        return Said(column, trait.text or column, label)
+        return StatedTrait(column, trait.text or column, label)
     translation = trait.translations.get(language)
     if translation is None or not translation.text:
         raise _untranslated(column, "its `text`", language)
     labels = _translated_labels(trait, translation.options)
     if label not in labels and any(letter.isalpha() for letter in label):
         raise _untranslated(column, f"the label {label!r} among its `options`", language)
-    return Said(column, translation.text, labels.get(label, label))
+    return StatedTrait(column, translation.text, labels.get(label, label))
 
 
 def _all_labelled(trait: Trait) -> bool:

@@ -2,22 +2,22 @@
 
 from mirrorpoll.simulation.store.changes import find_stored
 from mirrorpoll.simulation.store.database import FILE_NAME, reading, writing
-from mirrorpoll.simulation.store.ledger import Ledger
-from mirrorpoll.simulation.store.register import (
+from mirrorpoll.simulation.store.manifest import (
     StoredCondition,
-    register,
     stored_conditions,
     stored_questionnaire,
+    write_manifest,
 )
+from mirrorpoll.simulation.store.reply_log import ReplyLog
 
 __all__ = [
     "FILE_NAME",
-    "Ledger",
+    "ReplyLog",
     "StoredCondition",
     "find_stored",
     "reading",
-    "register",
     "stored_conditions",
     "stored_questionnaire",
+    "write_manifest",
     "writing",
 ]

@@ -7,7 +7,7 @@ from typing import Any
 
 from mirrorpoll.simulation.conditions import GRID_KEYS
 from mirrorpoll.simulation.preparing import Prepared
-from mirrorpoll.simulation.store.register import StoredCondition, as_json, stored_conditions
+from mirrorpoll.simulation.store.manifest import StoredCondition, as_json, stored_conditions
 from mirrorpoll.simulation.wording import Item
 from mirrorpoll.survey import InputError, listing
 

@@ -10,7 +10,7 @@ from mirrorpoll.backends.spec import TokenCounter
 from mirrorpoll.simulation.interview import Script
 from mirrorpoll.simulation.personas import Persona, Respondent
 from mirrorpoll.simulation.preparing import Prepared
-from mirrorpoll.simulation.store import Ledger
+from mirrorpoll.simulation.store import ReplyLog
 from mirrorpoll.survey import Status
 
 _BYTES_PER_TOKEN = 4
@@ -35,13 +35,13 @@ class Estimate:
     cost: float | None  # None without prices
 
 
-def estimate(prepared: Prepared, ledger: Ledger | None, counter: TokenCounter | None) -> Estimate:
+def estimate(prepared: Prepared, log: ReplyLog | None, counter: TokenCounter | None) -> Estimate:
     condition = prepared.condition
     probabilities = condition.reads_probabilities(condition.model.expected_info())
     script = Script(condition, prepared.wording, probabilities)
     forecast = _Forecast(script, counter, prepared.population.spec.max_tokens)
     respondents = list(prepared.respondents())
-    progress = list(_progress(respondents, ledger, len(script.wording.items)))
+    progress = list(_progress(respondents, log, len(script.wording.items)))
     # What is stored comes first, since it answers equal prompts of others.
     for paid in (True, False):
         for (respondent, opening), (settled, described) in zip(respondents, progress, strict=True):
@@ -62,19 +62,19 @@ def estimate(prepared: Prepared, ledger: Ledger | None, counter: TokenCounter | 
 
 
 def _progress(
-    respondents: Sequence[tuple[Respondent, str]], ledger: Ledger | None, questions: int
+    respondents: Sequence[tuple[Respondent, str]], log: ReplyLog | None, questions: int
 ) -> Iterator[tuple[frozenset[int], bool]]:
     """For each respondent, the questions that have a reply and whether a profile is stored."""
     query = "SELECT name, id, finished, profile IS NOT NULL FROM respondents WHERE condition = ?"
-    rows = ledger.database.execute(query, [ledger.condition]) if ledger else ()
+    rows = log.database.execute(query, [log.condition]) if log else ()
     stored = {name: rest for name, *rest in rows}
     everything = frozenset(range(questions))
     for respondent, _ in respondents:
         who, finished, described = stored.get(respondent.name, (None, False, False))
-        if finished or ledger is None or who is None:
+        if finished or log is None or who is None:
             yield (everything if finished else frozenset()), described
         else:
-            attempts = [row.attempt for row in ledger.attempts(who)]
+            attempts = [row.attempt for row in log.attempts(who)]
             replied = {a.place for a in attempts if a.status not in (None, Status.FAILED)}
             yield frozenset(replied), described
 

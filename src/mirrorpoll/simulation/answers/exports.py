@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from mirrorpoll.formats.answers.run_columns import KIND, PERSONA, TRAIT_PREFIX, WEIGHT, AnswerKind
-from mirrorpoll.simulation.deriving import Derived
+from mirrorpoll.simulation.answers.from_store import ConditionAnswers
 from mirrorpoll.survey import STATUSES
 from mirrorpoll.survey.traits import trait_labels
 
@@ -20,25 +20,27 @@ _ANSWER_COLUMNS = (*_KEYS, "answer", "status", "reply", "first_option", KIND)
 _SHARE_COLUMNS = (*_KEYS, "option", "share")
 
 
-def answer_frames(database: sqlite3.Connection, run: Sequence[Derived]) -> Iterator[pd.DataFrame]:
+def answer_frames(
+    database: sqlite3.Connection, run: Sequence[ConditionAnswers]
+) -> Iterator[pd.DataFrame]:
     """One row for each respondent and question, with the persona's traits as labels."""
-    people = [_people(derived) for derived in run]
+    people = [_people(loaded) for loaded in run]
     weighted = [WEIGHT] if any(d.responses.weights is not None for d in run) else []
     described = dict.fromkeys(name for columns in people for name in columns)
     yield pd.DataFrame(columns=[*_ANSWER_COLUMNS, *weighted, *described])
-    for derived, columns in zip(run, people, strict=True):
-        sheet, weights = derived.sheet, derived.responses.weights
-        codes = _padded([item.codes for item in derived.stored.items])
-        labels = _padded([item.labels for item in derived.stored.items])
+    for loaded, columns in zip(run, people, strict=True):
+        sheet, weights = loaded.sheet, loaded.responses.weights
+        codes = _padded([item.codes for item in loaded.stored.items])
+        labels = _padded([item.labels for item in loaded.stored.items])
         for rows, places in _cells(*sheet.answers.shape):
             drawn = sheet.drawn_position[rows, places]
             texts = _reply_texts(database, sheet.reply_ids[rows, places])
-            frame = _keys(derived, rows, places) | {
+            frame = _keys(loaded, rows, places) | {
                 "answer": codes[places, sheet.answers[rows, places]],
                 "status": np.array(STATUSES, dtype=object)[sheet.statuses[rows, places]],
                 "reply": np.where(drawn >= 0, labels[places, drawn], texts),
                 "first_option": codes[places, sheet.first_shown[rows, places]],
-                KIND: AnswerKind.of(derived.responses).value,
+                KIND: AnswerKind.of(loaded.responses).value,
             }
             if weights is not None:
                 frame[WEIGHT] = weights[rows] if weights.ndim == 1 else weights[rows, places]
@@ -47,19 +49,19 @@ def answer_frames(database: sqlite3.Connection, run: Sequence[Derived]) -> Itera
             yield pd.DataFrame(frame | {name: column[rows] for name, column in columns.items()})
 
 
-def share_frames(run: Sequence[Derived]) -> Iterator[pd.DataFrame]:
+def share_frames(run: Sequence[ConditionAnswers]) -> Iterator[pd.DataFrame]:
     """One row for each respondent, question and option, where the model gave shares."""
     yield pd.DataFrame(columns=_SHARE_COLUMNS)
-    for derived in run:
-        if (shares := derived.sheet.shares) is None:
+    for loaded in run:
+        if (shares := loaded.sheet.shares) is None:
             continue
-        codes = _padded([item.codes for item in derived.stored.items])
+        codes = _padded([item.codes for item in loaded.stored.items])
         offered = pd.notna(codes[:, : shares.shape[2]])
         for rows, places in _cells(*shares.shape[:2]):
             cells, choices = np.nonzero(offered[places] & np.isfinite(shares[rows, places]))
             rows, places = rows[cells], places[cells]
             given = {"option": codes[places, choices], "share": shares[rows, places, choices]}
-            yield pd.DataFrame(_keys(derived, rows, places) | given)
+            yield pd.DataFrame(_keys(loaded, rows, places) | given)
 
 
 def profile_frame(database: sqlite3.Connection) -> pd.DataFrame:
@@ -78,11 +80,13 @@ def _cells(size: int, questions: int) -> Iterator[tuple[NDArray[np.intp], NDArra
         yield np.divmod(np.arange(start, min(start + _ROWS_AT_ONCE, size * questions)), questions)
 
 
-def _keys(derived: Derived, rows: NDArray[np.intp], places: NDArray[np.intp]) -> dict[str, Any]:
+def _keys(
+    loaded: ConditionAnswers, rows: NDArray[np.intp], places: NDArray[np.intp]
+) -> dict[str, Any]:
     return {
-        "simulator": derived.stored.name,
-        "respondent": derived.responses.attributes.index.to_numpy()[rows],
-        "question": np.array(derived.responses.questionnaire.ids, dtype=object)[places],
+        "simulator": loaded.stored.name,
+        "respondent": loaded.responses.attributes.index.to_numpy()[rows],
+        "question": np.array(loaded.responses.questionnaire.ids, dtype=object)[places],
     }
 
 
@@ -92,8 +96,8 @@ def _padded(lists: Sequence[Sequence[str]]) -> NDArray[np.object_]:
     return np.array([[*texts, *[None] * (width - len(texts))] for texts in lists], dtype=object)
 
 
-def _people(derived: Derived) -> dict[str, NDArray[np.object_]]:
-    responses, columns = derived.responses, {}
+def _people(loaded: ConditionAnswers) -> dict[str, NDArray[np.object_]]:
+    responses, columns = loaded.responses, {}
     if any(responses.respondents.persons):
         columns[PERSONA] = np.array(responses.respondents.persons, dtype=object)
     for name in map(str, responses.attributes.columns):

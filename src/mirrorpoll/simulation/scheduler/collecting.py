@@ -10,23 +10,23 @@ from itertools import groupby
 from typing import NamedTuple
 
 from mirrorpoll.backends import Message, Request
-from mirrorpoll.simulation import models
 from mirrorpoll.simulation.conditions import Prices
-from mirrorpoll.simulation.dispatch import Budget
 from mirrorpoll.simulation.interview import Interview, Script
 from mirrorpoll.simulation.personas import Persona, Respondent
 from mirrorpoll.simulation.preparing import Prepared
-from mirrorpoll.simulation.runner import Channel, Runner, Task
+from mirrorpoll.simulation.scheduler import models
+from mirrorpoll.simulation.scheduler.call_pool import Budget
+from mirrorpoll.simulation.scheduler.loop import Channel, Scheduler, Task
+from mirrorpoll.simulation.scheduler.tasks import InterviewTask, ProfileTask, Tally
 from mirrorpoll.simulation.store import (
-    Ledger,
+    ReplyLog,
     StoredCondition,
     find_stored,
-    register,
     stored_conditions,
     stored_questionnaire,
+    write_manifest,
 )
-from mirrorpoll.simulation.store.register import as_json
-from mirrorpoll.simulation.tasks import InterviewTask, ProfileTask, Tally
+from mirrorpoll.simulation.store.manifest import as_json
 from mirrorpoll.survey import InputError
 
 _SECONDS_BETWEEN_UPDATES = 0.05
@@ -44,7 +44,7 @@ class ProgressUpdate(NamedTuple):
 Progress = Callable[[ProgressUpdate], None]
 
 
-def field_study(
+def collect_replies(
     database: sqlite3.Connection,
     study: Sequence[Prepared],
     where: str,
@@ -56,16 +56,16 @@ def field_study(
     """Bring the store up to the study. A model with nothing left to answer is not opened."""
     found = find_stored(database, study, where)
     for prepared, stored in zip(study, found, strict=True):
-        if stored and Ledger(database, stored.id).has_replies():
+        if stored and ReplyLog(database, stored.id).has_replies():
             models.check_folder_unchanged(prepared.condition.model, stored, where)
-    register(database, study, found)
+    write_manifest(database, study, found)
     stored_questionnaire(database, where)  # one that cannot be read back must fail before the work
     conditions = stored_conditions(database)
     budget = Budget(max_cost, spent(database, conditions))
     pending = [
-        _Fieldwork(prepared, stored, ledger, where, progress)
+        _ConditionRun(prepared, stored, log, where, progress)
         for prepared, stored in zip(study, conditions, strict=False)
-        if len(set((ledger := Ledger(database, stored.id)).count_respondents())) > 1
+        if len(set((log := ReplyLog(database, stored.id)).count_respondents())) > 1
     ]
     by_model = [
         (model, list(group))
@@ -90,7 +90,7 @@ def field_study(
 def spent(database: sqlite3.Connection, conditions: Sequence[StoredCondition]) -> float | None:
     """What the stored replies cost, at the prices that each condition last had."""
     costs = [
-        Prices(*stored.design["prices"]).cost(*Ledger(database, stored.id).tokens()[1:3])
+        Prices(*stored.design["prices"]).cost(*ReplyLog(database, stored.id).tokens()[1:3])
         for stored in conditions
         if stored.design["prices"]
     ]
@@ -98,12 +98,12 @@ def spent(database: sqlite3.Connection, conditions: Sequence[StoredCondition]) -
 
 
 @dataclass
-class _Fieldwork:
+class _ConditionRun:
     """One condition's part."""
 
     prepared: Prepared
     stored: StoredCondition
-    ledger: Ledger
+    log: ReplyLog
     where: str
     progress: Progress | None
 
@@ -116,35 +116,35 @@ class _Fieldwork:
             )
         probabilities = condition.reads_probabilities(backend.info)
         models.record_backend(
-            backend, self.stored, self.ledger, self.where, probabilities=probabilities
+            backend, self.stored, self.log, self.where, probabilities=probabilities
         )
         return Script(condition, self.prepared.wording, probabilities)
 
     def run(self, channel: Channel, script: Script) -> None:
         if self.prepared.population.spec.kind == "history":
             self._write_profiles(channel)
-        unfinished = self.ledger.unfinished()
+        unfinished = self.log.unfinished()
         due = [
             (respondent, row.id, row.system if respondent.persona.records else opening)
             for respondent, opening in self.prepared.respondents()
             if (row := unfinished.get(respondent.name))
             and (row.profile or not respondent.persona.records)
         ]
-        size, finished = self.ledger.count_respondents()
+        size, finished = self.log.count_respondents()
         questions = len(script.wording.items)
         tally = Tally(finished * questions)
         longest_persona = max((len(system or "") for *_, system in due), default=0)
 
         def tasks() -> Iterator[Task]:
             for respondent, who, system in due:
-                attempts = (stored.attempt for stored in self.ledger.attempts(who))
+                attempts = (stored.attempt for stored in self.log.attempts(who))
                 interview = Interview(script, respondent, system or "", attempts)
-                yield InterviewTask(interview, who, self.ledger, tally)
+                yield InterviewTask(interview, who, self.log, tally)
 
         report = self._reporter(self.stored.name, tally, size * questions, channel.budget)
-        Runner(
+        Scheduler(
             channel,
-            self.ledger,
+            self.log,
             sharing_key=str(self.stored.id) if script.deterministic else None,
             conversation_tokens=script.conversation_tokens(longest_persona),
             after_round=lambda: report(False),
@@ -156,20 +156,20 @@ class _Fieldwork:
         self, script: Script, due: Sequence[tuple[Respondent, int, str | None]]
     ) -> Request:
         """A prompt that the model has answered or, while there is none, a later question."""
-        if answered := self.ledger.answered_prompt():
+        if answered := self.log.answered_prompt():
             opening, place, prompt = answered
             request = Interview(script, due[0][0], opening).request(place)
             request = replace(request, messages=(*request.messages[:-1], Message("user", prompt)))
         else:
             # Drawn anew each time, so that one which always fails is not the control for ever.
-            luck = random.Random(self.ledger.tokens()[0])
+            luck = random.Random(self.log.tokens()[0])
             respondent, _, system = luck.choice(due)
             place = luck.choice(range(1, len(script.wording.items)) or [0])
             request = Interview(script, respondent, system or "").request(place)
         return replace(request, thread="", continues=False)
 
     def _write_profiles(self, channel: Channel) -> None:
-        unfinished, condition = self.ledger.unfinished(), self.prepared.condition
+        unfinished, condition = self.log.unfinished(), self.prepared.condition
         players: dict[Persona, list[int]] = {}
         for respondent, _ in self.prepared.respondents():
             if (row := unfinished.get(respondent.name)) and row.profile is None:
@@ -178,16 +178,16 @@ class _Fieldwork:
             return
         tally, length = Tally(), self.prepared.population.spec.max_tokens
         tasks = (
-            ProfileTask(condition, persona, length, ids, self.ledger, tally, len(persona.records))
+            ProfileTask(condition, persona, length, ids, self.log, tally, len(persona.records))
             for persona, ids in players.items()
         )
         writer = [condition.model.identity(), channel.backend.info.revision, length]
         report = self._reporter(
             f"{self.stored.name}: profiles", tally, len(players), channel.budget
         )
-        Runner(
+        Scheduler(
             channel,
-            self.ledger,
+            self.log,
             sharing_key=as_json(writer),
             conversation_tokens=None,
             after_round=lambda: report(False),

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mirrorpoll.backends import Stop
-from mirrorpoll.simulation.outcomes import Outcome, read_shares, read_text
-from mirrorpoll.simulation.store import Ledger, StoredCondition
-from mirrorpoll.simulation.store.ledger import StoredAttempt, parsed_numbers
+from mirrorpoll.simulation.kinds.choice import Outcome, read_shares, read_text
+from mirrorpoll.simulation.store import ReplyLog, StoredCondition
+from mirrorpoll.simulation.store.reply_log import StoredAttempt, parsed_numbers
 from mirrorpoll.simulation.wording import Order
 from mirrorpoll.survey import NO_ANSWER, NOT_ASKED, STATUSES, ReplyExample, Status
 
@@ -24,7 +24,7 @@ class AnswerSheet:
     """The arrays have the shape (respondents, questions)."""
 
     def __init__(
-        self, ledger: Ledger, stored: StoredCondition, rows: Sequence[tuple[int, bool]]
+        self, log: ReplyLog, stored: StoredCondition, rows: Sequence[tuple[int, bool]]
     ) -> None:
         """`rows` holds each respondent's id in the store, and whether their interview ended."""
         settings, self._items = stored.settings, stored.items
@@ -53,7 +53,7 @@ class AnswerSheet:
         self._examples: Counter[object] = Counter()
         self._read_text = lru_cache(maxsize=16384)(self._read_text_afresh)
         for row, (who, ended) in enumerate(rows):
-            self._fill_row(row, list(ledger.attempts(who)), ended)
+            self._fill_row(row, list(log.attempts(who)), ended)
         self._apply_filters()
 
     def _fill_row(self, row: int, attempts: Sequence[StoredAttempt], ended: bool) -> None:

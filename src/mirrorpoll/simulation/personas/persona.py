@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 import pandas as pd
 
 from mirrorpoll.simulation.conditions import Condition
-from mirrorpoll.simulation.templates import render
+from mirrorpoll.simulation.prompts.templates import render
 from mirrorpoll.survey import Group
 
 Kind = Literal["none", "sample", "groups", "file", "history"]
@@ -43,7 +43,7 @@ class PersonaSpec:
         return recorded
 
 
-class Said(NamedTuple):
+class StatedTrait(NamedTuple):
     """One trait as a persona states it."""
 
     column: str
@@ -55,7 +55,7 @@ class Said(NamedTuple):
 class Persona:
     """A person or a group, worded in one language."""
 
-    said: tuple[Said, ...] = ()
+    said: tuple[StatedTrait, ...] = ()
     text: str = ""
     records: tuple[str, ...] = ()  # from which the model first writes a profile
     attributes: Mapping[str, str] = field(default_factory=dict)  # as the source has them

@@ -7,8 +7,8 @@ from typing import Any
 from mirrorpoll.backends import Backend, ModelSpec, open_backend
 from mirrorpoll.backends.spec import TokenCounter
 from mirrorpoll.simulation.conditions import Model
-from mirrorpoll.simulation.store import Ledger, StoredCondition
-from mirrorpoll.simulation.store.register import package_version
+from mirrorpoll.simulation.store import ReplyLog, StoredCondition
+from mirrorpoll.simulation.store.manifest import package_version
 from mirrorpoll.survey import InputError
 
 
@@ -50,7 +50,7 @@ def check_folder_unchanged(model: Model, stored: StoredCondition, where: str) ->
 
 
 def record_backend(
-    backend: Backend, stored: StoredCondition, ledger: Ledger, where: str, *, probabilities: bool
+    backend: Backend, stored: StoredCondition, log: ReplyLog, where: str, *, probabilities: bool
 ) -> None:
     """Store what the backend says of itself, unless that contradicts the stored answers."""
     info = backend.info
@@ -60,22 +60,22 @@ def record_backend(
         "version": package_version(),
         "details": dict(info.details),
     }
-    if stored.backend and ledger.has_replies():
+    if stored.backend and log.has_replies():
         _refuse_other(stored, "revision", record["revision"], where)
         _refuse_other(stored, "answers_from", record["answers_from"], where)
         was, now = stored.backend["details"].get("dtype"), info.details.get("dtype")
         if was != now:
-            ledger.remark(
+            log.remark(
                 "warning",
                 f"Some answers were computed in {was} and some in {now}, "
                 "which round probabilities differently.",
             )
         if (first := stored.backend["version"]) != record["version"]:
-            ledger.remark("note", f"Some answers were collected with mirrorpoll {first}.")
-    ledger.set_backend(record)
+            log.remark("note", f"Some answers were collected with mirrorpoll {first}.")
+    log.set_backend(record)
     for note in info.notes:
-        ledger.remark("note", note)
-    ledger.commit()
+        log.remark("note", note)
+    log.commit()
 
 
 def _refuse_other(stored: StoredCondition, key: str, now: str, where: str) -> None:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from mirrorpoll.simulation.answer_sheet import AnswerSheet
+from mirrorpoll.simulation.answers.sheet import AnswerSheet
 from mirrorpoll.simulation.interview import FAILURES_BEFORE_MOVING_ON
-from mirrorpoll.simulation.store import Ledger
+from mirrorpoll.simulation.store import ReplyLog
 from mirrorpoll.survey import (
     NOT_ASKED,
     STATUSES,
@@ -46,8 +46,8 @@ def notes(responses: Responses, sheet: AnswerSheet) -> list[str]:
     return said
 
 
-def warnings(responses: Responses, sheet: AnswerSheet, ledger: Ledger, owed: int) -> list[str]:
-    said = ledger.remarks("warning")[:_MOST_BACKEND_WARNINGS]
+def warnings(responses: Responses, sheet: AnswerSheet, log: ReplyLog, owed: int) -> list[str]:
+    said = log.remarks("warning")[:_MOST_BACKEND_WARNINGS]
     if owed:
         said.append(f"The run is unfinished: {owed:,} respondents have questions left.")
     if sheet.abandoned:
@@ -57,11 +57,11 @@ def warnings(responses: Responses, sheet: AnswerSheet, ledger: Ledger, owed: int
         )
     if _often_retried(responses, sheet):
         said.append(f"{_retries(sheet)} If those replies leaned one way, the shares are skewed.")
-    if undescribed := _without_profile(ledger):
+    if undescribed := _without_profile(log):
         said.append(f"{undescribed:,} respondents are left out: the model wrote them no profile.")
     if run := responses.run:
         said += _lost_replies(run) + _collapse(responses, run) + _little_probability(responses, run)
-        if run.usage.cost is not None and not run.usage.prompt_tokens and ledger.has_replies():
+        if run.usage.cost is not None and not run.usage.prompt_tokens and log.has_replies():
             said.append("The backend counts no tokens, so the cost is unknown and has no limit.")
     weighed = int(np.isfinite(sheet.label_probability).sum())
     if weighed and sheet.unlisted / weighed > 0.01:
@@ -129,6 +129,6 @@ def _little_probability(responses: Responses, run: RunRecord) -> list[str]:
     ]
 
 
-def _without_profile(ledger: Ledger) -> int:
+def _without_profile(log: ReplyLog) -> int:
     query = "SELECT count(position) FROM respondents WHERE condition = ? AND profile = ''"
-    return int(ledger.database.execute(query, [ledger.condition]).fetchone()[0])
+    return int(log.database.execute(query, [log.condition]).fetchone()[0])

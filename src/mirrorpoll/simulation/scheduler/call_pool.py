@@ -32,7 +32,7 @@ class Budget:
             self.spent = (self.spent or 0) + cost
 
 
-class Dispatcher(Generic[Ticket]):
+class CallPool(Generic[Ticket]):
     """Runs up to `info.concurrency` calls at once. A thread that is free takes the next."""
 
     def __init__(self, backend: Backend, budget: Budget, prices: Prices | None) -> None:

@@ -7,8 +7,8 @@ from mirrorpoll.backends import Message, Reply, Request, Stop
 from mirrorpoll.simulation.conditions import Condition
 from mirrorpoll.simulation.interview import Interview
 from mirrorpoll.simulation.personas import Persona
-from mirrorpoll.simulation.runner import Step
-from mirrorpoll.simulation.store import Ledger
+from mirrorpoll.simulation.scheduler.loop import Step
+from mirrorpoll.simulation.store import ReplyLog
 
 
 @dataclass
@@ -21,10 +21,10 @@ class Tally:
 class InterviewTask:
     """An interview whose every attempt is stored."""
 
-    def __init__(self, interview: Interview, who: int, ledger: Ledger, tally: Tally) -> None:
+    def __init__(self, interview: Interview, who: int, log: ReplyLog, tally: Tally) -> None:
         self._interview = interview
         self._who = who
-        self._ledger = ledger
+        self._log = log
         self._tally = tally
         self._uncounted = interview.size
 
@@ -35,12 +35,12 @@ class InterviewTask:
             self._tally.done += newly_settled
             self._uncounted = interview.unsettled
             if not interview.unsettled:
-                self._ledger.finish(self._who)
+                self._log.finish(self._who)
         return [Step(self, place, interview.request(place)) for place in places]
 
     def take(self, step: Step, reply: Reply, reply_id: int) -> None:
         attempt = self._interview.read(step.place, reply)
-        self._ledger.add_attempt(self._who, attempt, step.request, reply_id)
+        self._log.add_attempt(self._who, attempt, step.request, reply_id)
         self._interview.record(attempt)
 
 
@@ -52,7 +52,7 @@ class ProfileTask:
     persona: Persona
     max_tokens: int
     players: Sequence[int]
-    ledger: Ledger
+    log: ReplyLog
     tally: Tally
     records: int  # how many of the latest to show; 0 while there is nothing to ask
 
@@ -70,7 +70,7 @@ class ProfileTask:
     def take(self, step: Step, reply: Reply, reply_id: int) -> None:
         if reply.stop == Stop.CONTEXT_FULL and step.place > 1:
             self.records = step.place // 2
-            self.ledger.remark(
+            self.log.remark(
                 "warning",
                 "Some people's records did not fit the model's context, so their profiles use "
                 "only the latest. Lower `max_records` to treat everyone alike.",
@@ -79,11 +79,11 @@ class ProfileTask:
         if reply.stop in (Stop.FAILED, Stop.CONTEXT_FULL):
             return
         if reply.stop == Stop.LENGTH:
-            self.ledger.remark("note", f"Some profiles were cut off at {self.max_tokens} tokens.")
+            self.log.remark("note", f"Some profiles were cut off at {self.max_tokens} tokens.")
         profile = "" if reply.stop == Stop.FILTERED else reply.text.strip()
         system = self.persona.system_message(self.condition, profile)
         for who in self.players:
-            self.ledger.set_profile(who, profile, system)
+            self.log.set_profile(who, profile, system)
             if not profile:
-                self.ledger.finish(who)
+                self.log.finish(who)
         self.tally.done += 1

@@ -61,7 +61,7 @@ def stored_questionnaire(database: sqlite3.Connection, source: str) -> Questionn
     return questionnaire_from_dict(json.loads(text), source)
 
 
-def register(
+def write_manifest(
     database: sqlite3.Connection,
     study: Sequence[Prepared],
     stored: Sequence[StoredCondition | None],

@@ -207,7 +207,7 @@ def test_exported_answers_hold_codes_statuses_replies_and_labelled_traits(tmp_pa
 
 
 def test_an_export_in_many_parts_equals_the_answers(tmp_path, monkeypatch):
-    monkeypatch.setattr("mirrorpoll.simulation.exports._ROWS_AT_ONCE", 7)
+    monkeypatch.setattr("mirrorpoll.simulation.answers.exports._ROWS_AT_ONCE", 7)
     responses = simulate(survey(), Scripted(), respondents=20, out=tmp_path)
     exported = pd.read_csv(tmp_path / "answers.csv")
     wide = exported.pivot(index="respondent", columns="question", values="answer")

@@ -12,9 +12,9 @@ from typing import NamedTuple, Protocol
 
 from mirrorpoll.backends import Backend, BackendInfo, Reply, Request, Stop
 from mirrorpoll.simulation.conditions import Prices
-from mirrorpoll.simulation.dispatch import Budget, Dispatcher
-from mirrorpoll.simulation.outages import OutageWatch
-from mirrorpoll.simulation.store import Ledger
+from mirrorpoll.simulation.scheduler.call_pool import Budget, CallPool
+from mirrorpoll.simulation.scheduler.outages import OutageWatch
+from mirrorpoll.simulation.store import ReplyLog
 
 _POLL_SECONDS = 0.1
 _GRACE_SECONDS = 1.0  # for replies that are paid for and about to arrive when a run stops
@@ -68,13 +68,13 @@ class Channel:
     cancel: Callable[[], None] | None  # None for a user's backend, which is theirs to close
 
 
-class Runner:
+class Scheduler:
     """Runs tasks to their end, or until the budget is spent. Only its caller's thread stores."""
 
     def __init__(
         self,
         channel: Channel,
-        ledger: Ledger,
+        log: ReplyLog,
         *,
         sharing_key: str | None,
         conversation_tokens: int | None,
@@ -88,7 +88,7 @@ class Runner:
         once the model has answered a later one.
         """
         self._channel = channel
-        self._ledger = ledger
+        self._log = log
         self._sharing_key = sharing_key
         self._conversations = conversation_tokens is not None
         self._after_round = after_round
@@ -103,9 +103,7 @@ class Runner:
         # Nothing is queued ahead of a control, or it could fail in a row and stop the run first.
         backlog = _BACKLOG if self._batch_size == 1 and control is None else 0
         self._most_calls = max(1, info.concurrency) + backlog
-        self._dispatcher: Dispatcher[_Ticket] = Dispatcher(
-            channel.backend, channel.budget, channel.prices
-        )
+        self._pool: CallPool[_Ticket] = CallPool(channel.backend, channel.budget, channel.prices)
         self._watch = OutageWatch[_Result](control) if control else None
         self._ready: deque[_Call] = deque()
         self._by_digest: dict[bytes, _Call] = {}
@@ -120,15 +118,15 @@ class Runner:
                 self._work(tasks, count, interrupted)
                 self._wind_down()
         finally:
-            self._dispatcher.close(self._channel.cancel)
-        if self._dispatcher.error:
-            raise self._dispatcher.error
+            self._pool.close(self._channel.cancel)
+        if self._pool.error:
+            raise self._pool.error
 
     def _work(self, tasks: Iterator[Task], unstarted: int, interrupted: threading.Event) -> None:
-        dispatcher, budget = self._dispatcher, self._channel.budget
-        while not (interrupted.is_set() or dispatcher.error):
+        pool, budget = self._pool, self._channel.budget
+        while not (interrupted.is_set() or pool.error):
             left = unstarted or self._ready or (self._watch and self._watch.in_doubt)
-            if not dispatcher.open_calls and (budget.exhausted or not left):
+            if not pool.open_calls and (budget.exhausted or not left):
                 return
             self._steps_this_round = 0
             while unstarted and self._has_room(unstarted):
@@ -136,29 +134,29 @@ class Runner:
                 self._advance(next(tasks))
             more_to_start = self._steps_this_round >= _STEPS_PER_ROUND
             self._send_ready()
-            waits = dispatcher.open_calls and not more_to_start
+            waits = pool.open_calls and not more_to_start
             self._store_arrivals(_POLL_SECONDS if waits else 0)
             try:
                 self._after_round()
             except BaseException as error:  # a caller may stop a run from its progress callback
-                dispatcher.fail(error)
+                pool.fail(error)
 
     def _send_ready(self) -> None:
-        dispatcher, budget, watch = self._dispatcher, self._channel.budget, self._watch
+        pool, budget, watch = self._pool, self._channel.budget, self._watch
         mark = watch.failures if watch else 0
         if watch:
-            if control := watch.due_control(idle=not (dispatcher.open_calls or self._ready)):
-                dispatcher.submit([(_Ticket(None, mark), control)])
+            if control := watch.due_control(idle=not (pool.open_calls or self._ready)):
+                pool.submit([(_Ticket(None, mark), control)])
             if watch.awaits_control:
                 return
-        while self._ready and dispatcher.open_calls < self._most_calls and not budget.exhausted:
+        while self._ready and pool.open_calls < self._most_calls and not budget.exhausted:
             batch = self._next_batch()
-            dispatcher.submit([(_Ticket(call, mark), call.steps[0].request) for call in batch])
+            pool.submit([(_Ticket(call, mark), call.steps[0].request) for call in batch])
 
     def _wind_down(self) -> None:
-        self._dispatcher.stop()
+        self._pool.stop()
         deadline = time.monotonic() + _GRACE_SECONDS
-        while self._dispatcher.open_calls and time.monotonic() < deadline:
+        while self._pool.open_calls and time.monotonic() < deadline:
             self._store_arrivals(_POLL_SECONDS)
 
     def _has_room(self, unstarted: int) -> bool:
@@ -189,7 +187,7 @@ class Runner:
                 digest = None if self._sharing_key is None else _digest(self._sharing_key, step)
                 if digest is not None and digest in self._by_digest:
                     self._by_digest[digest].steps.append(step)
-                elif digest is not None and (stored := self._ledger.shared_reply(digest)):
+                elif digest is not None and (stored := self._log.shared_reply(digest)):
                     task.take(step, *stored)
                     continue
                 else:
@@ -200,18 +198,18 @@ class Runner:
                 self._open_steps += 1
 
     def _store_arrivals(self, timeout: float) -> None:
-        arrivals = self._dispatcher.collect(timeout)
+        arrivals = self._pool.collect(timeout)
         # A conversation's connection is idle until its next turn. Failures may call for a control.
         at_once = self._batch_size == 1 and all(reply.stop != Stop.FAILED for _, reply in arrivals)
         for ticket, reply in arrivals:
             self._store(ticket, reply)
             if at_once:
                 self._send_ready()
-        self._ledger.commit()
+        self._log.commit()
 
     def _store(self, ticket: _Ticket, reply: Reply) -> None:
         call, watch, failed = ticket.call, self._watch, reply.stop == Stop.FAILED
-        reply_id = self._ledger.add_reply(reply, call.digest if call else None)
+        reply_id = self._log.add_reply(reply, call.digest if call else None)
         if call:
             if call.digest is not None:
                 del self._by_digest[call.digest]

@@ -12,11 +12,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from mirrorpoll.formats.answers.run_columns import persona_clusters
-from mirrorpoll.simulation import health
-from mirrorpoll.simulation.answer_sheet import AnswerSheet
+from mirrorpoll.simulation.answers import health
+from mirrorpoll.simulation.answers.sheet import AnswerSheet
 from mirrorpoll.simulation.conditions import Prices
 from mirrorpoll.simulation.store import (
-    Ledger,
+    ReplyLog,
     StoredCondition,
     stored_conditions,
     stored_questionnaire,
@@ -53,7 +53,7 @@ class _Row(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Derived:
+class ConditionAnswers:
     """One condition's answers, with what it takes to export them."""
 
     stored: StoredCondition
@@ -66,23 +66,23 @@ class Derived:
         return bool((self.responses.answers >= 0).any())
 
 
-def derive(database: sqlite3.Connection, where: str) -> list[Derived]:
+def load_answers(database: sqlite3.Connection, where: str) -> list[ConditionAnswers]:
     """Every condition that the study had when it last ran. Respondents never reached are absent."""
     conditions = [stored for stored in stored_conditions(database) if stored.listed]
     if not conditions:
         return []
     questionnaire = stored_questionnaire(database, where)
-    return [_derive(Ledger(database, stored.id), stored, questionnaire) for stored in conditions]
+    return [_load(ReplyLog(database, stored.id), stored, questionnaire) for stored in conditions]
 
 
-def _derive(ledger: Ledger, stored: StoredCondition, questionnaire: Questionnaire) -> Derived:
+def _load(log: ReplyLog, stored: StoredCondition, questionnaire: Questionnaire) -> ConditionAnswers:
     # Many respondents share their attributes, and so can share one string.
     shared = cache(str)
-    begun = ledger.database.execute(_BEGUN, [stored.id])
+    begun = log.database.execute(_BEGUN, [stored.id])
     rows = [_Row._make([*row[:-1], shared(row[-1])]) for row in begun]
-    sheet = AnswerSheet(ledger, stored, [(row.id, row.finished) for row in rows])
-    size, finished = ledger.count_respondents()
-    used, conflicts = _used(ledger)
+    sheet = AnswerSheet(log, stored, [(row.id, row.finished) for row in rows])
+    size, finished = log.count_respondents()
+    used, conflicts = _used(log)
     sources = [row.source for row in rows]
     respondents = Respondents(
         _attributes(rows),
@@ -104,22 +104,22 @@ def _derive(ledger: Ledger, stored: StoredCondition, questionnaire: Questionnair
             sheet.statuses,
             sheet.first_shown,
             sheet.label_probability,
-            _usage(ledger, stored),
+            _usage(log, stored),
             tuple(sheet.examples),
             sheet.trimmed,
         ),
     )
     notes = health.notes(responses, sheet)
-    warnings = [*conflicts, *health.warnings(responses, sheet, ledger, size - finished)]
+    warnings = [*conflicts, *health.warnings(responses, sheet, log, size - finished)]
     responses = replace(
         responses,
         diagnostics=from_text(
             "run",
-            notes=(*stored.design["notes"], *_named(stored, [*ledger.remarks("note"), *notes])),
+            notes=(*stored.design["notes"], *_named(stored, [*log.remarks("note"), *notes])),
             warnings=(*stored.design["warnings"], *_named(stored, warnings)),
         ),
     )
-    return Derived(stored, responses, sheet, size - finished)
+    return ConditionAnswers(stored, responses, sheet, size - finished)
 
 
 def _named(stored: StoredCondition, sentences: Sequence[str]) -> list[str]:
@@ -153,9 +153,9 @@ def _settings(stored: StoredCondition, size: int, used: dict[str, Any]) -> RunSe
     return cast(RunSettings, settings)
 
 
-def _used(ledger: Ledger) -> tuple[dict[str, Any], list[str]]:
+def _used(log: ReplyLog) -> tuple[dict[str, Any], list[str]]:
     """What the backend says it really used, and a warning if the model was not always the same."""
-    reports = [json.loads(text) for text in ledger.remarks("used")]
+    reports = [json.loads(text) for text in log.remarks("used")]
     used = {key: value for report in reports for key, value in report.items()}
     served = dict.fromkeys(str(r["served_model"]) for r in reports if "served_model" in r)
     if len(served) < 2:
@@ -163,8 +163,8 @@ def _used(ledger: Ledger) -> tuple[dict[str, Any], list[str]]:
     return used, [f"The server named different models during the run: {', '.join(served)}."]
 
 
-def _usage(ledger: Ledger, stored: StoredCondition) -> Usage:
-    calls, prompt, completion, reasoning = ledger.tokens()
+def _usage(log: ReplyLog, stored: StoredCondition) -> Usage:
+    calls, prompt, completion, reasoning = log.tokens()
     prices = stored.design["prices"]
     cost = Prices(*prices).cost(prompt, completion) if prices else None
     return Usage(calls, prompt, completion, reasoning, cost)

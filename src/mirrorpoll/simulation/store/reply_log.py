@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from mirrorpoll.backends import Reply, Request, Stop
 from mirrorpoll.simulation.interview import Attempt
-from mirrorpoll.simulation.store.register import as_json
+from mirrorpoll.simulation.store.manifest import as_json
 from mirrorpoll.simulation.wording import Order
 from mirrorpoll.survey import Status
 
@@ -35,7 +35,7 @@ class Unfinished(NamedTuple):
     system: str | None
 
 
-class Ledger:
+class ReplyLog:
     """Writes take effect at `commit`, which keeps a reply and its attempts together."""
 
     def __init__(self, database: sqlite3.Connection, condition: int) -> None:

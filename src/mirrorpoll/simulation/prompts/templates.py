@@ -6,7 +6,7 @@ from jinja2 import StrictUndefined, Template, TemplateSyntaxError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from mirrorpoll.simulation.conditions import Condition, same_language
-from mirrorpoll.simulation.instructions import BUILT_IN
+from mirrorpoll.simulation.prompts.built_in import BUILT_IN
 from mirrorpoll.survey import InputError, listing
 
 _SANDBOX = ImmutableSandboxedEnvironment(undefined=StrictUndefined)

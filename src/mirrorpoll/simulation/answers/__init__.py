@@ -1,0 +1,1 @@
+"""From stored replies to answers: `Responses`, their diagnostics and the exported tables."""

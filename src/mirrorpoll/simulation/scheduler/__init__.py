@@ -1,0 +1,1 @@
+"""Sending requests to a model, many at a time, and storing each reply as it arrives."""
