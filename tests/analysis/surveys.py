@@ -86,11 +86,11 @@ def draw(rng, respondents, shares, *, loading=0.0, trait=None):
 
 
 def cell(result, question="q0", group="all", simulator=None):
-    found = result.questions
+    found = result["questions"]
     found = found[(found["question"] == question) & (found["group"] == group)]
     (row,) = (found if simulator is None else found[found["simulator"] == simulator]).index
-    return result.questions.loc[row]
+    return result["questions"].loc[row]
 
 
 def summary_row(result, simulator, group="all"):
-    return result.summary.set_index(["simulator", "group"]).loc[(simulator, group)]
+    return result["summary"].set_index(["simulator", "group"]).loc[(simulator, group)]

@@ -110,7 +110,7 @@ def test_each_simulator_is_its_own_family_of_tests():
     rng = np.random.default_rng(0)
     humans = table(rng.multinomial(300, [0.5, 0.5], 20))
     models = {str(p): table(rng.multinomial(100, [p, 1 - p], 20)) for p in (0.42, 0.2)}
-    for _, own in evaluate(humans, models).questions.groupby("simulator"):
+    for _, own in evaluate(humans, models)["questions"].groupby("simulator"):
         expected = scipy_stats.false_discovery_control(own["p_permutation"])
         assert_allclose(own["p_adjusted"], expected)
 
@@ -235,6 +235,6 @@ class TestSharesThatAreNotSampled:
 
     def test_an_infinite_kl_is_empty_and_is_not_skipped_by_the_mean(self):
         result = evaluate(table([[5, 5], [5, 5]]), {"m": table([[1, 0], [1, 1]], sized=False)})
-        for row in (cell(result), result.summary.iloc[0]):
+        for row in (cell(result), result["summary"].iloc[0]):
             assert np.isnan(row["kl"])
             assert "KL is infinite" in row["note"]

@@ -28,15 +28,15 @@ def grid():
             )
             models[f"{model},{language}"] = rows(own, humans.questionnaire, run=run)
     result = evaluate(humans, models, by=["country"], settings=Settings(group_languages=LANGUAGES))
-    points = result.summary.query("not baseline and group != 'all'")
-    points = points.merge(result.structure, on=["simulator", "group"])
+    points = result["summary"].query("not baseline and group != 'all'")
+    points = points.merge(result["structure"], on=["simulator", "group"])
     matches = points["simulator"].str[-2:] == points["group"].map(speaks)
     return result, points.assign(matches=matches)
 
 
 def test_metrics_are_correlated_over_all_conditions_and_for_each_model(grid):
     result, points = grid
-    found = result.metric_correlations.set_index(["model", "metric", "other"])
+    found = result["metric_correlations"].set_index(["model", "metric", "other"])
     for model, own in (("all", points), ("small", points[points["simulator"].str[0] == "s"])):
         row = found.loc[model, "kl", "distance"]
         pair = own["kl"], own["distance"]
@@ -46,7 +46,7 @@ def test_metrics_are_correlated_over_all_conditions_and_for_each_model(grid):
 
 def test_the_language_match_is_a_point_biserial_correlation_within_each_model(grid):
     result, points = grid
-    found = result.language_match.set_index(["model", "scope", "metric"])
+    found = result["language_match"].set_index(["model", "scope", "metric"])
     large = points[points["simulator"].str[0] == "l"]
     scopes = {"all groups": large, "groups with a prompt language": large.query("group != 'IRN'")}
     for scope, own in scopes.items():
@@ -71,7 +71,7 @@ def test_the_order_effect_is_found_and_its_interval_covers_it(leading):
     considered = rng.choice(4, shape, p=[0.1, 0.5, 0.1, 0.3])
     answers = np.where(rng.random(shape) < 0.2, first, considered)
     model = rows(answers, run=run_record(answers, first), linked=False)
-    found = evaluate(model, {"m": model}, settings=Settings(resamples=1)).order_effects
+    found = evaluate(model, {"m": model}, settings=Settings(resamples=1))["order_effects"]
     assert found["effect"].mean() == pytest.approx(0.2, abs=0.01)
     assert 0.92 <= ((found["low"] < 0.2) & (found["high"] > 0.2)).mean() <= 0.98
 
@@ -80,7 +80,7 @@ def test_a_fixed_prompt_in_two_orders_has_an_exact_effect_and_in_one_order_none(
     shares = [[[0.7, 0.3], [0.5, 0.5]], [[0.4, 0.6], [0.5, 0.5]]]
     run = run_record(np.zeros((2, 2)), [[0, 0], [1, 0]])
     result = evaluate(rows([[0, 1], [1, 0]]), {"m": probabilities(shares, Basis.EXACT, run=run)})
-    (row,) = result.order_effects.itertuples()
+    (row,) = result["order_effects"].itertuples()
     assert (row.question, row.effect) == ("q0", pytest.approx(0.3))
     assert np.isnan(row.p_value)
     facts = result.simulators["m"]

@@ -19,7 +19,7 @@ def result():
 
 
 def test_a_right_simulator_follows_the_floor_down_to_its_own_score(result):
-    curve = result.convergence.query("simulator == 'sampled'")
+    curve = result["convergence"].query("simulator == 'sampled'")
     assert curve["respondents"].tolist() == [1, 2, 5, 10, 20, 50, 100, 200, 300]
     assert_allclose(curve["tvd"], curve["tvd_floor"], rtol=0.15)
     assert (curve["tvd_low"] < curve["tvd_high"]).iloc[:-1].all()
@@ -28,6 +28,6 @@ def test_a_right_simulator_follows_the_floor_down_to_its_own_score(result):
 
 
 def test_a_greedy_run_is_a_flat_line(result):
-    line = result.convergence.query("simulator == 'greedy'")
+    line = result["convergence"].query("simulator == 'greedy'")
     assert line["exact"].tolist() == [True] * 9
     assert_allclose(line["kl"], summary_row(result, "greedy")["kl"])

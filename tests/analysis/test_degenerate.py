@@ -67,9 +67,9 @@ def test_ragged_samples_leave_no_gap_unexplained(seed, human_kind, kind, sizes, 
     chosen = Settings(resamples=99, conventions=conventions)
     result = evaluate(humans, {"model": model}, by=["g"], settings=chosen)
     assert_every_gap_has_a_reason(result)
-    values = result.questions[UNIT_INTERVAL]
+    values = result["questions"][UNIT_INTERVAL]
     assert not ((values < 0) | (values > 1 + 1e-12)).any(axis=None)
-    summary = result.summary
+    summary = result["summary"]
     assert not (
         (summary["tvd_low"] > summary["tvd"]) | (summary["tvd"] > summary["tvd_high"])
     ).any()
@@ -83,7 +83,7 @@ def test_one_person_has_a_distance_but_no_floor_interval_or_structure():
     assert cell(result)["verdict"] == "inconclusive"
     assert np.isnan(cell(result)["tvd_floor"])
     assert summary_row(result, "model")[["tvd_low", "tvd_high"]].isna().all()
-    assert result.structure["distance"].isna().all()
+    assert result["structure"]["distance"].isna().all()
     assert_every_gap_has_a_reason(result)
 
 
@@ -92,8 +92,8 @@ def test_a_model_that_never_answers_gets_no_score(answers):
     humans = rows([[0, 1], [1, 0], [1, 1]])
     model = rows(np.c_[answers, answers], humans.questionnaire)
     result = evaluate(humans, {"model": model})
-    assert result.summary["tvd"].isna().all()
-    assert result.questions["verdict"].isna().all()
+    assert result["summary"]["tvd"].isna().all()
+    assert result["questions"]["verdict"].isna().all()
     assert "no answer from 'model' to q0, q1" in result.warnings[0]
     assert_every_gap_has_a_reason(result)
 
@@ -101,7 +101,7 @@ def test_a_model_that_never_answers_gets_no_score(answers):
 def test_a_model_that_always_answers_alike_has_no_correlations_and_is_flagged():
     humans = rows(draw(np.random.default_rng(0), 300, np.full((4, 3), 1 / 3), loading=0.8))
     result = evaluate(humans, {"model": rows(np.ones((80, 4)), humans.questionnaire)})
-    found = result.structure.iloc[0]
+    found = result["structure"].iloc[0]
     assert found[["norm_simulated", "constant_questions", "p_value"]].tolist() == [0, 4, 0.005]
     assert found["distance"] == pytest.approx(found["norm_human"])
     assert result.correlations["model"].constant == ("q0", "q1", "q2", "q3")

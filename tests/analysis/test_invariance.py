@@ -57,7 +57,7 @@ def test_the_order_of_rows_and_columns_and_the_scale_of_weights_do_not_matter(de
         {"rows": built(model), "personas": probabilities(shares, Basis.PROBABILITIES)},
         by=["sex"],
     )
-    assert plain.structure["p_value"].notna().all()
+    assert plain["structure"]["p_value"].notna().all()
     shuffled = reversed_questions(built(humans, rng.permutation(n), scale=12345.678))
     models = {
         "rows": built(model, rng.permutation(150), scale=1e-7),
@@ -83,8 +83,8 @@ def test_one_seed_gives_one_result_and_another_gives_another():
     )
     for name, frame in first.tables.items():
         pd.testing.assert_frame_equal(frame, again.tables[name], check_exact=True)
-    assert first.summary["tvd_high"][0] != other.summary["tvd_high"][0]
-    assert first.structure["distance_floor"][0] != other.structure["distance_floor"][0]
+    assert first["summary"]["tvd_high"][0] != other["summary"]["tvd_high"][0]
+    assert first["structure"]["distance_floor"][0] != other["structure"]["distance_floor"][0]
 
 
 def test_a_simulator_scores_the_same_beside_another():

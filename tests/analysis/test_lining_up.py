@@ -37,14 +37,18 @@ class TestQuestions:
         flipped = replace(second, id="B", options=second.options[::-1])
         humans = rows([[0, 2], [1, 2]], Questionnaire((first, second)))
         model = rows([[0, 0], [0, 1]], Questionnaire((flipped, first)))
-        assert evaluate(humans, {"model": model}).questions["tvd"].tolist() == [0, 0]
+        assert evaluate(humans, {"model": model})["questions"]["tvd"].tolist() == [0, 0]
 
     def test_one_that_a_side_lacks_is_an_empty_row_with_its_reason(self):
         humans = rows([[0, 1], [1, 1]], Questionnaire((question("both"), question("ours"))))
         model = rows([[0, 1], [0, 1]], Questionnaire((question("both"), question("theirs"))))
         result = evaluate(humans, {"model": model})
-        assert result.questions["tvd"].isna().tolist() == [False, True, True]
-        assert result.questions["note"].tolist() == ["", "no simulated answers", "no human answers"]
+        assert result["questions"]["tvd"].isna().tolist() == [False, True, True]
+        assert result["questions"]["note"].tolist() == [
+            "",
+            "no simulated answers",
+            "no human answers",
+        ]
         assert summary_row(result, "model")[["questions", "tvd"]].tolist() == [1, 0.5]
         assert says(result.warnings, "ours")
         assert says(result.warnings, "theirs")
@@ -90,7 +94,7 @@ class TestGroups:
     )
 
     def tvd(self, model, by=("sex",)):
-        found = evaluate(self.humans, {"model": model}, by=by).questions
+        found = evaluate(self.humans, {"model": model}, by=by)["questions"]
         return dict(zip(found["group"], found["tvd"], strict=True))
 
     def test_codes_on_one_side_meet_labels_on_the_other(self):
@@ -104,15 +108,15 @@ class TestGroups:
 
     def test_a_simulator_without_the_column_meets_every_group_whole(self):
         result = evaluate(self.humans, {"model": rows([0, 0, 0, 1])}, by=["sex"])
-        assert result.questions["n_simulated"].tolist() == [4, 4, 4]
+        assert result["questions"]["n_simulated"].tolist() == [4, 4, 4]
         assert says(result.notes, "'model'", "not divided by sex")
         assert says(result.notes, "human sample", "no value for sex", ": 1.")
 
     def test_steered_rows_meet_only_their_own_group(self):
         model = rows([0, 1, 1, 1], steered_to=(SEXES[0], SEXES[1], SEXES[1], EVERYONE))
         result = evaluate(self.humans, {"model": model}, by=["sex", "age"])
-        assert result.questions["n_simulated"].tolist() == [1, 2, 1, 1, 1]
-        assert result.questions["tvd"].tolist()[:3] == pytest.approx([0.4, 0, 0])
+        assert result["questions"]["n_simulated"].tolist() == [1, 2, 1, 1, 1]
+        assert result["questions"]["tvd"].tolist()[:3] == pytest.approx([0.4, 0, 0])
         assert not says(result.notes, "not compared")
         assert says(evaluate(self.humans, {"model": model}).notes, "groups of sex", "not compared")
 
@@ -121,7 +125,7 @@ class TestGroups:
         result = evaluate(self.humans, {"model": model}, by=["sex"])
         assert cell(result, group="Male")["note"] == "no simulated answers"
         assert cell(result, group="Other")["note"] == "no human answers"
-        assert result.questions["p_adjusted"].count() == 2
+        assert result["questions"]["p_adjusted"].count() == 2
         assert says(result.warnings, "sex=Male")
         assert says(result.warnings, "sex=Other")
 
@@ -145,8 +149,8 @@ class TestGroups:
     def test_shares_without_sizes_are_not_added_up(self):
         humans = table([[30, 10], [10, 50]], groups=SEXES, sized=False)
         result = evaluate(humans, {"model": table([1, 1])})
-        assert result.questions["tvd"].isna().tolist() == [True, False, False]
-        assert set(result.comparisons["scope"]) == {"subgroups"}
+        assert result["questions"]["tvd"].isna().tolist() == [True, False, False]
+        assert set(result["comparisons"]["scope"]) == {"subgroups"}
         assert says(result.notes, "whole sample is not compared")
 
     @pytest.mark.parametrize(

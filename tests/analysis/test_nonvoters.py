@@ -38,8 +38,8 @@ def test_one_random_half_scores_at_the_floor_against_the_other(people):
     whole = summary_row(result, "half")
     assert whole["tvd"] == pytest.approx(whole["tvd_floor"], rel=0.25)
     assert whole[["tvd_low", "equivalent"]].tolist() == [0, 45]
-    assert "different" not in set(result.questions["verdict"])
-    structure = result.structure
+    assert "different" not in set(result["questions"]["verdict"])
+    structure = result["structure"]
     assert structure["distance"].tolist() == pytest.approx(structure["distance_floor"], rel=0.2)
     assert structure["p_value"][0] > 0.05
 
@@ -48,9 +48,9 @@ def test_a_copy_shuffled_question_by_question_passes_every_test_but_structure(pe
     humans = responses(people, people, weighted=False)
     shuffled = rows(np.random.default_rng(0).permuted(humans.answers, axis=0), humans.questionnaire)
     result = evaluate(humans, {"shuffled": shuffled}, settings=QUICK)
-    assert set(result.questions["verdict"]) == {"equivalent"}
-    assert result.questions["p_permutation"].min() == pytest.approx(1)
-    found = result.structure.iloc[0]
+    assert set(result["questions"]["verdict"]) == {"equivalent"}
+    assert result["questions"]["p_permutation"].min() == pytest.approx(1)
+    found = result["structure"].iloc[0]
     assert found["p_value"] == 1 / 200
     assert found["distance_debiased"] == pytest.approx(found["norm_human"], rel=0.02)
 
@@ -59,13 +59,15 @@ def test_a_copy_shuffled_question_by_question_passes_every_test_but_structure(pe
 def test_the_structure_floor_of_a_few_real_people(people, respondents, floor):
     few = responses(people[:respondents], people, weighted=False)
     rest = responses(people[respondents:], people, weighted=False)
-    found = evaluate(rest, {"few": few}, settings=QUICK).structure.iloc[0]
+    found = evaluate(rest, {"few": few}, settings=QUICK)["structure"].iloc[0]
     assert found["distance_floor"] == pytest.approx(floor, rel=0.06)
     assert found["p_value"] > 0.05
 
 
 def test_parties_differ_in_structure_far_more_than_the_sexes(people):
-    found = compare_groups(responses(people, people, weighted=False), by=["gender", "Q30"]).table
+    found = compare_groups(responses(people, people, weighted=False), by=["gender", "Q30"])[
+        "groups"
+    ]
     distance = found.set_index(["group", "other"])["distance"]
     assert distance["Male", "Female"] == pytest.approx(0.041, abs=0.002)
     assert distance["1", "2"] == pytest.approx(0.114, abs=0.002)

@@ -49,12 +49,12 @@ def test_distances_agree_with_pandas_on_ordered_questions_without_nonresponse():
     assert_allclose(result.correlations["m"].simulated, model)
     columns = ["norm_human", "distance", "frobenius"]
     expected = [np.sqrt(np.mean(part[pairs] ** 2)) for part in (human, human - model)]
-    assert result.structure.loc[0, columns].tolist() == pytest.approx([*expected, frobenius])
+    assert result["structure"].loc[0, columns].tolist() == pytest.approx([*expected, frobenius])
 
-    published = found(conventions="llm-survey-eval").structure.iloc[0]
+    published = found(conventions="llm-survey-eval")["structure"].iloc[0]
     expected = [1000 * np.linalg.norm(human[pairs]) / 3, 1000 * frobenius / 6, frobenius]
     assert published[columns].tolist() == pytest.approx(expected)
-    standard = found().structure.iloc[0]
+    standard = found()["structure"].iloc[0]
     assert published["distance_floor"] / published["distance"] == pytest.approx(
         standard["distance_floor"] / standard["distance"]
     )
@@ -64,14 +64,14 @@ def test_pairs_that_people_were_never_both_asked_are_dropped_on_both_sides():
     split = answers(0)
     split[:100, 0] = split[100:, 1] = NOT_ASKED
     result = evaluate(rows(split), {"m": rows(answers(1))})
-    assert result.structure["pairs"][0] == 5
+    assert result["structure"]["pairs"][0] == 5
     assert np.isnan(result.correlations["m"].simulated[0, 1])
     assert any("1 of 6 pairs" in note for note in result.notes)
 
 
 @pytest.mark.parametrize(("respondents", "tested"), [(49, False), (50, True)])
 def test_the_floor_needs_fifty_respondents(respondents, tested):
-    row = evaluate(rows(answers(0)), {"m": rows(answers(1, respondents))}).structure.iloc[0]
+    row = evaluate(rows(answers(0)), {"m": rows(answers(1, respondents))})["structure"].iloc[0]
     assert row["distance"] > 0
     assert row[["distance_floor", "distance_debiased", "p_value"]].notna().tolist() == [tested] * 3
 
@@ -86,18 +86,20 @@ def test_the_floor_needs_fifty_respondents(respondents, tested):
 )
 def test_structure_needs_rows_that_are_respondents(model, reason):
     result = evaluate(rows(answers(0)), {"m": model})
-    assert np.isnan(result.structure["distance"][0])
-    assert reason in result.structure["note"][0]
+    assert np.isnan(result["structure"]["distance"][0])
+    assert reason in result["structure"]["note"][0]
     assert not result.correlations
 
 
 def test_two_groups_are_as_far_apart_as_an_evaluation_of_one_by_the_other():
     first, second = answers(0, 300), answers(1, 200, loading=0.2)
     traits = {"side": ["a"] * 300 + ["b"] * 200, "third": np.arange(500) % 3}
-    found = compare_groups(rows(np.r_[first, second], traits=traits), by=["side", "third"]).table
+    found = compare_groups(rows(np.r_[first, second], traits=traits), by=["side", "third"])[
+        "groups"
+    ]
     assert found["attribute"].tolist() == ["side"] * 2 + ["third"] * 6
     expected = evaluate(rows(first), {"b": rows(second)})
-    row, means, structure = found.iloc[0], ["tvd", "tvd_floor", "msd", "kl"], expected.structure
+    row, means, structure = found.iloc[0], ["tvd", "tvd_floor", "msd", "kl"], expected["structure"]
     assert row[means].tolist() == pytest.approx(summary_row(expected, "b")[means].tolist())
     assert row[["norm", "norm_other", "distance"]].tolist() == pytest.approx(
         structure.loc[0, ["norm_human", "norm_simulated", "distance"]].tolist()

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy import stats as scipy_stats
 
 from mirrorpoll.analysis import Settings, equivalence_outlook, evaluate
-from mirrorpoll.analysis.metrics import METRICS
+from mirrorpoll.analysis.distributions.metrics import METRICS
 from mirrorpoll.survey import Group, Questionnaire
 from tests.analysis.surveys import question, summary_row, table
 
@@ -27,7 +27,7 @@ def result():
 
 
 def test_the_summary_holds_means_and_counts_over_questions(result):
-    for (name, group), own in result.questions.groupby(["simulator", "group"]):
+    for (name, group), own in result["questions"].groupby(["simulator", "group"]):
         row = summary_row(result, name, group)
         assert_allclose(row[list(METRICS)].astype(float), own[list(METRICS)].mean())
         assert row["rejection_rate"] == (own["p_permutation"] <= 0.05).mean()
@@ -38,18 +38,22 @@ def test_the_summary_holds_means_and_counts_over_questions(result):
 
 
 def test_a_question_is_summed_up_over_subgroups_only(result):
-    subgroups = result.questions.query("simulator == 'blind' and group != 'all'")
+    subgroups = result["questions"].query("simulator == 'blind' and group != 'all'")
     rejected = (subgroups["p_permutation"] <= 0.05).groupby(subgroups["question"], sort=False)
-    found = result.question_summary.query("simulator == 'blind'")
+    found = result["question_summary"].query("simulator == 'blind'")
     assert_allclose(found["rejection_rate"], rejected.mean())
     expected = scipy_stats.pearsonr(found["wasserstein"], found["entropy_human"])
-    row = result.entropy_correlations.set_index(["simulator", "metric"]).loc["blind", "wasserstein"]
+    row = (
+        result["entropy_correlations"]
+        .set_index(["simulator", "metric"])
+        .loc["blind", "wasserstein"]
+    )
     assert row[["pearson", "p_pearson"]].tolist() == pytest.approx(list(expected))
 
 
 def test_simulators_are_compared_by_a_paired_t_test_in_both_directions(result):
-    whole = result.questions.query("group == 'all'").set_index("simulator")
-    found = result.comparisons.set_index(["simulator", "other", "metric"])
+    whole = result["questions"].query("group == 'all'").set_index("simulator")
+    found = result["comparisons"].set_index(["simulator", "other", "metric"])
     assert found.index.is_unique
     for first, second, outcome in (("steered", "blind", "better"), ("blind", "steered", "worse")):
         for metric in ("tvd", "rank_correlation"):
@@ -61,7 +65,7 @@ def test_simulators_are_compared_by_a_paired_t_test_in_both_directions(result):
 
 
 def test_a_right_simulator_beats_the_population_and_is_level_with_the_perfect_one(result):
-    found = result.comparisons.query("metric == 'tvd'").set_index(["simulator", "other"])
+    found = result["comparisons"].query("metric == 'tvd'").set_index(["simulator", "other"])
     assert found.loc[("steered", "population"), ["scope", "outcome"]].tolist() == [
         "subgroups",
         "better",
@@ -71,8 +75,8 @@ def test_a_right_simulator_beats_the_population_and_is_level_with_the_perfect_on
 
 
 def test_each_simulator_has_baselines_under_names_of_their_own(result):
-    baselines = result.summary[result.summary["baseline"]]
-    assert not result.summary.duplicated(["simulator", "attribute", "group"]).any()
+    baselines = result["summary"][result["summary"]["baseline"]]
+    assert not result["summary"].duplicated(["simulator", "attribute", "group"]).any()
     named = baselines.query("baseline_kind == 'uniform'").groupby("baseline_for")["simulator"]
     assert named.first().to_dict() == {"steered": "uniform", "blind": "uniform (blind)"}
     assert "all" not in set(baselines.query("baseline_kind == 'population'")["group"])
@@ -80,8 +84,8 @@ def test_each_simulator_has_baselines_under_names_of_their_own(result):
 
 def test_a_simulator_may_share_a_name_with_a_baseline():
     result = evaluate(table([[5, 9], [9, 2]]), {"random": table([[3, 3], [2, 1]])})
-    assert result.summary["simulator"].is_unique
-    assert "random (random)" in set(result.comparisons["other"])
+    assert result["summary"]["simulator"].is_unique
+    assert "random (random)" in set(result["comparisons"]["other"])
 
 
 def test_baselines_score_what_their_definitions_give():
@@ -95,7 +99,7 @@ def test_baselines_score_what_their_definitions_give():
         return np.abs(rng.multinomial(n, shares, 20_000) / n - human / 1000).sum(axis=1).mean() / 2
 
     bell = scipy_stats.norm.pdf(np.arange(6), 2.5, 1.5)
-    found = result.summary.set_index("simulator")
+    found = result["summary"].set_index("simulator")
     assert found.loc["uniform", "tvd"] == pytest.approx(np.abs(human / 1000 - 1 / 6).sum() / 2)
     assert found.loc["normal", "tvd"] == pytest.approx(mean_tvd(bell / bell.sum()), abs=0.005)
     assert found.loc["random", "tvd"] == pytest.approx(
@@ -129,7 +133,7 @@ def test_the_respondents_needed_are_the_fewest_that_reach_four_questions_in_five
     needed = summary_row(evaluate(humans, {"m": humans}), "m")["respondents_needed"]
     rates = [equivalence_outlook(humans, n, Settings()) for n in (needed - 1, needed)]
     assert rates[0] < 0.8 <= rates[1]
-    by_question = evaluate(humans, {"m": humans}).questions["respondents_needed"]
+    by_question = evaluate(humans, {"m": humans})["questions"]["respondents_needed"]
     assert by_question[1] < needed < by_question[0]
     few = summary_row(evaluate(table([20] * 5), {"m": table([20] * 5)}), "m")
     assert np.isnan(few["respondents_needed"])

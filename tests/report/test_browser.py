@@ -67,7 +67,7 @@ def listed(page):
 
 
 def cells(result, simulator, group):
-    return result.questions.query("simulator == @simulator and group == @group")
+    return result["questions"].query("simulator == @simulator and group == @group")
 
 
 @pytest.mark.parametrize("case", cases.ALL)

@@ -39,7 +39,7 @@ def test_every_figure_draws_without_a_warning_or_a_change_of_settings(case):
 
 def test_the_shares_figure_draws_the_raw_shares_of_the_worst_question():
     result = cases.bad()
-    worst = int(np.argmax(result.questions["tvd"][:6]))
+    worst = int(np.argmax(result["questions"]["tvd"][:6]))
     people, model = figures(result)["shares"].axes[0].containers
     answers = cases.from_run(cases.sample(300, 2, shift=-2)).answers[:, worst]
     expected = np.bincount(cases.sample(1000, 1).answers[:, worst]) / 1000

@@ -98,7 +98,7 @@ def test_hostile_names_stay_text_and_inside_the_folder(tmp_path):
 def test_the_headline_table_ranks_simulators_above_baselines():
     table = headline_table(cases.several()).set_index("Simulator")
     assert list(table.index[:4]) == ["near", "middling", "far", "Perfect simulator"]
-    summary = cases.several().summary.query("simulator == 'far' and group == 'all'").iloc[0]
+    summary = cases.several()["summary"].query("simulator == 'far' and group == 'all'").iloc[0]
     assert table.loc["far", ["TVD", "Different"]].tolist() == [summary.tvd, summary.different]
     assert headline_table(cases.without_sizes())["Equivalent"].isna().all()
 

@@ -8,9 +8,9 @@ import pytest
 from rich.cells import cell_len
 
 from mirrorpoll.report import summary_text
-from mirrorpoll.report.answer import answer
 from mirrorpoll.report.methods import paragraph, references
 from mirrorpoll.report.numbers import part_of, percent
+from mirrorpoll.report.verdict import answer
 from mirrorpoll.report.views import ranked
 from mirrorpoll.survey import NO_ANSWER
 from tests.report import cases
@@ -32,7 +32,7 @@ def test_a_perfect_simulator_with_large_samples_gets_a_yes():
 def test_a_bad_model_is_told_that_it_loses_to_guessing():
     result = cases.bad()
     text = said(result)
-    whole = result.summary[result.summary["group"] == "all"].set_index("simulator")
+    whole = result["summary"][result["summary"]["group"] == "all"].set_index("simulator")
     assert "No. It differs from these people on all 6 questions." in text
     assert "It loses to uniform guessing" in text
     assert f"distance from people is {whole.tvd['model']:.3f}" in text
@@ -49,7 +49,7 @@ def test_noise_alone_never_loses_to_uniform_guessing():
         return replace(sample(n, 0), answers=rng.integers(3, size=(n, 6), dtype=np.int16))
 
     result = cases.evaluate(evenly_divided(20_000), {"model": evenly_divided(30)})
-    test = result.comparisons.set_index(["other", "metric"]).loc["uniform", "tvd"]
+    test = result["comparisons"].set_index(["other", "metric"]).loc["uniform", "tvd"]
     assert test.outcome == "worse"
     assert "worse than uniform guessing, though that could be chance" in said(result)
 
@@ -67,7 +67,7 @@ def test_a_simulator_that_ignores_the_groups_is_never_said_to_be_steered_well():
         people, respondents=replace(people.respondents, attributes=people.attributes[[]])
     )
     result = cases.evaluate(people, {"model": undivided}, by=["region"])
-    test = result.comparisons.set_index(["other", "metric"]).loc["population", "tvd"]
+    test = result["comparisons"].set_index(["other", "metric"]).loc["population", "tvd"]
     assert test.outcome == "better"
     assert "It gives every group the same answers." in said(result)
 
@@ -85,7 +85,7 @@ def test_models_of_a_grid_go_by_their_own_names():
 
 
 def test_the_worst_questions_are_the_furthest_in_order():
-    questions = cases.bad().questions
+    questions = cases.bad()["questions"]
     worst = questions[questions["group"] == "all"].nlargest(3, "tvd")
     listed = re.findall(r"^  (0\.\d+) +different +(\w+):", summary_text(cases.bad()), re.M)
     assert listed == [(f"{row.tvd:.3f}", row.question) for row in worst.itertuples()]
@@ -171,7 +171,7 @@ def test_simulators_are_ranked_and_a_lead_is_called_clear_only_when_tested():
 
 
 def test_groups_are_set_against_their_noise():
-    row = cases.regions().table.iloc[0]
+    row = cases.regions()["groups"].iloc[0]
     gap = f"{row.tvd:.3f} apart (noise alone gives {row.tvd_floor:.3f})"
     assert f"north and south are {gap}." in said(cases.regions())
 

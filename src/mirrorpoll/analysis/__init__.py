@@ -1,9 +1,9 @@
-"""Lines two samples up, applies the statistics and holds the result."""
+"""Lines samples up in a `Comparison`, and runs each analysis on it."""
 
-from mirrorpoll.analysis.evaluating import evaluate
-from mirrorpoll.analysis.group_comparison import compare_groups
-from mirrorpoll.analysis.grouping import check_groups
-from mirrorpoll.analysis.outlook import equivalence_outlook
+from mirrorpoll.analysis.between_groups import compare_groups
+from mirrorpoll.analysis.comparison.grouping import check_groups
+from mirrorpoll.analysis.evaluation import evaluate
+from mirrorpoll.analysis.power import equivalence_outlook
 from mirrorpoll.analysis.result import Evaluation, GroupComparison
 from mirrorpoll.analysis.settings import Settings
 

@@ -1,16 +1,17 @@
 """How the distances fall as simulated respondents are added in random order."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from mirrorpoll.analysis.cells import Cells, finite, mean_of_defined
-from mirrorpoll.analysis.grouping import Grouping
-from mirrorpoll.analysis.metrics import METRICS
-from mirrorpoll.analysis.samples import Sample
-from mirrorpoll.analysis.verdicts import Columns
+from mirrorpoll.analysis.columns import Columns, finite, mean_of_defined
+from mirrorpoll.analysis.comparison import (
+    Cells,
+    Comparison,
+    RowSample,
+)
+from mirrorpoll.analysis.distributions.metrics import score
 from mirrorpoll.stats.arrays import Floats, Indices
 from mirrorpoll.survey import Basis
 
@@ -24,21 +25,23 @@ _COLUMNS = (
 )
 
 
-def convergence_table(
-    simulators: Mapping[str, Sample], grouping: Grouping, all_cells: Mapping[str, Cells]
-) -> pd.DataFrame:
-    """Curves for simulators with respondents and, beside them, flat lines for exact ones."""
-    frames: dict[str, list[pd.DataFrame]] = {name: [] for name in simulators}
-    for place, group in enumerate(grouping.groups):
+def convergence(comparison: Comparison) -> pd.DataFrame:
+    """One row per simulator, attribute, group and number of respondents.
+
+    The distances are means over random orders, and `tvd_low` to `tvd_high` holds the middle 90%
+    of them. Exact shares get a flat line beside the others' curves.
+    """
+    frames: dict[str, list[pd.DataFrame]] = {name: [] for name in comparison.simulators}
+    for place, group in enumerate(comparison.groups):
         curves, flat = {}, {}
-        for (name, sample), members in zip(simulators.items(), grouping.members[1:], strict=True):
-            whole = all_cells[name]
+        for name, model in comparison.simulators.items():
+            sample, members, whole = model.sample, model.members, comparison.cells[name]
             cells = replace(
                 whole, p=whole.p[place], q=whole.q[place], n1=whole.n1[place], n2=whole.n2[place]
             )
-            if not (sample.has_rows and cells.compared.any()):
+            if not (isinstance(sample, RowSample) and cells.compared.any()):
                 continue
-            if sample.basis is Basis.EXACT:
+            if sample.responses.basis is Basis.EXACT:
                 flat[name] = cells
             elif len(members[place]) > 1:
                 orders = np.clip(
@@ -58,7 +61,7 @@ def convergence_table(
 
 
 def _curve(
-    sample: Sample, rows: Indices, cells: Cells, orders: int, rng: np.random.Generator
+    sample: RowSample, rows: Indices, cells: Cells, orders: int, rng: np.random.Generator
 ) -> Columns:
     sizes = np.append(_SIZES[: np.searchsorted(_SIZES, len(rows))], len(rows))
     # The step at which each place in an order joins. The last step is the whole sample.
@@ -74,11 +77,8 @@ def _curve(
     return {"respondents": sizes, **_means(growing), "tvd_floor": mean_of_defined(expected.floor)}
 
 
-def _totals(sample: Sample, rows: Indices, step: Indices | None) -> Floats:
-    blocks = sample.blocks(len(rows))
-    return np.concatenate(
-        [sample.totals(rows, block, sample.weights_of(rows, block), step) for block in blocks], 1
-    )
+def _totals(sample: RowSample, rows: Indices, step: Indices | None) -> Floats:
+    return np.hstack([sample.totals(rows, block, step) for block in sample.blocks(len(rows))])
 
 
 def _flat_line(cells: Cells, sizes: Indices) -> Columns:
@@ -90,7 +90,7 @@ def _flat_line(cells: Cells, sizes: Indices) -> Columns:
 
 def _means(cells: Cells) -> Columns:
     """From shares of the shape (orders, sizes, questions, choices) to one value a size."""
-    means = {name: mean_of_defined(METRICS[name].function(cells)) for name in ("tvd", "msd", "kl")}
+    means = {name: mean_of_defined(own) for name, own in score(cells, "tvd", "msd", "kl").items()}
     middle = {name: finite(mean_of_defined(values, 0)) for name, values in means.items()}
     # An order whose first respondents answered nothing says nothing about the spread.
     tvd = np.where(np.isnan(means["tvd"]), middle["tvd"], means["tvd"])

@@ -1,28 +1,35 @@
 """How much a model favours whichever option is listed first."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri
 
-from mirrorpoll.analysis.samples import Sample, columns_in
+from mirrorpoll.analysis.comparison import (
+    Comparison,
+    RowSample,
+)
 from mirrorpoll.stats.arrays import Floats, Indices
 from mirrorpoll.survey import Basis
 
 _COLUMNS = ("simulator", "question", "n", "effect", "low", "high", "p_value", "note")
 
 
-def order_effects_table(simulators: Mapping[str, Sample], alpha: float) -> pd.DataFrame:
-    rows = []
-    for name, sample in simulators.items():
-        if (run := sample.responses.run) is None:
+def order_effects(comparison: Comparison) -> pd.DataFrame:
+    """One row per simulator and question that was shown in several orders.
+
+    `effect` is how much an option's share rises when it is listed first.
+    """
+    rows, alpha = [], comparison.settings.alpha
+    for name, model in comparison.simulators.items():
+        sample, run = model.sample, model.sample.responses.run
+        if run is None or not isinstance(sample, RowSample):
             continue
-        for column in columns_in(sample.layout, sample.responses):
+        for column in sample.layout.places_of(sample.responses.questionnaire):
             shown = run.first_shown[sample.origin, column.own]
             first = np.where(shown >= 0, column.choices[shown], -1)
-            answers = _answers(sample, column.shared)
+            answers = sample.shares_of(column.shared)
             mass = answers.sum(axis=1)
             usable = np.flatnonzero((first >= 0) & (mass > 0))
             if len(np.unique(first[usable])) < 2:
@@ -33,15 +40,8 @@ def order_effects_table(simulators: Mapping[str, Sample], alpha: float) -> pd.Da
     return pd.DataFrame(rows).reindex(columns=list(_COLUMNS))
 
 
-def _answers(sample: Sample, question: int) -> Floats:
-    if sample.shares is not None:
-        return sample.shares[:, question]
-    choices = np.arange(sample.layout.offered.shape[1])
-    return np.asarray(sample.answers[:, question, None] == choices, dtype=np.float64)
-
-
 def _effect(
-    sample: Sample, rows: Indices, first: Indices, shares: Floats, alpha: float
+    sample: RowSample, rows: Indices, first: Indices, shares: Floats, alpha: float
 ) -> dict[str, Any]:
     """The mean, over options, of the share when listed first less the share when not.
 
@@ -54,7 +54,7 @@ def _effect(
     contrast = np.where(leads, 1 / times, -1 / (n - times)) / len(options)
     parts = (contrast * shares[:, options]).sum(axis=1)
     found = {"n": n, "effect": float(parts.sum())}
-    if sample.basis is Basis.EXACT:
+    if sample.responses.basis is Basis.EXACT:
         return found | {"note": "exact shares have no sampling error"}
     if times.min() < 2:
         return found | {"note": "an order was shown only once, which gives no interval"}

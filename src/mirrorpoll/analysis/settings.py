@@ -8,6 +8,7 @@ from zlib import crc32
 
 import numpy as np
 
+from mirrorpoll import defaults
 from mirrorpoll.survey import InputError, suggestion
 
 
@@ -56,17 +57,17 @@ CONVENTIONS = {
 class Settings:
     """`nonresponse=None` follows the conventions. `group_languages` maps groups to languages."""
 
-    alpha: float = 0.05
-    margin: float = 0.10
-    resamples: int = 9999
-    seed: int = 0
+    alpha: float = defaults.ALPHA
+    margin: float = defaults.MARGIN
+    resamples: int = defaults.RESAMPLES
+    seed: int = defaults.SEED
     nonresponse: str | None = None
-    conventions: str = "standard"
+    conventions: str = defaults.CONVENTIONS
     group_languages: Mapping[str, str | Sequence[str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        _check_fraction("alpha", self.alpha, 0.05)
-        _check_fraction("margin", self.margin, 0.1)
+        _check_fraction("alpha", self.alpha, defaults.ALPHA)
+        _check_fraction("margin", self.margin, defaults.MARGIN)
         _check_whole("resamples", self.resamples, least=1)
         _check_whole("seed", self.seed, least=0)
         _check_choice("conventions", self.conventions, list(CONVENTIONS))

@@ -1,6 +1,5 @@
 """Whether answers to different questions hang together as people's do."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -9,11 +8,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from mirrorpoll.analysis.grouping import Grouping
-from mirrorpoll.analysis.layout import Layout
-from mirrorpoll.analysis.remarks import Remarks
-from mirrorpoll.analysis.result import Correlations
-from mirrorpoll.analysis.samples import Sample
+from mirrorpoll.analysis.comparison import (
+    Comparison,
+    GroupedSample,
+    RowSample,
+)
+from mirrorpoll.analysis.comparison.layout import Layout
 from mirrorpoll.analysis.settings import Settings
 from mirrorpoll.stats import structure
 from mirrorpoll.stats.arrays import Floats, Indices
@@ -22,7 +22,6 @@ from mirrorpoll.survey import Basis, Group, listing
 
 FEWEST_FOR_FLOOR = 50
 _FEWEST_IN_PAIR = 20
-_BLOCK_ROWS = 1024
 
 _COLUMNS = (
     *("simulator", "attribute", "group", "n_human", "n_simulated", "pairs"),
@@ -34,10 +33,20 @@ NO_FLOOR = f"the floor needs {FEWEST_FOR_FLOOR} respondents on each side"
 
 
 @dataclass(frozen=True, eq=False)
-class Respondents:
-    """One side's rows in one group, scored on the ordered questions."""
+class Correlations:
+    """Correlations between ordered questions in the whole sample. A dropped pair is NaN."""
 
-    sample: Sample
+    question_ids: tuple[str, ...]
+    human: Floats
+    simulated: Floats
+    constant: tuple[str, ...]  # questions that the model always answers alike
+
+
+@dataclass(frozen=True, eq=False)
+class ScoredGroup:
+    """One sample's rows in one group, scored on the ordered questions."""
+
+    sample: RowSample
     rows: Indices
     group: Group
     settings: Settings
@@ -84,12 +93,18 @@ class Respondents:
         return self._noises[key]
 
 
-def why_no_structure(sample: Sample) -> str:
-    if not sample.has_rows:
+def scored_group(
+    grouped: GroupedSample, place: int, settings: Settings, side: str = "human"
+) -> ScoredGroup | str:
+    """The group at this place, or the reason why the sample has no correlations."""
+    sample, responses = grouped.sample, grouped.sample.responses
+    if not isinstance(sample, RowSample):
         return "a table of counts has no respondents"
-    if sample.basis in (Basis.EXACT, Basis.STATED) or not sample.responses.linked:
+    if responses.basis in (Basis.EXACT, Basis.STATED) or not responses.linked:
         return "without individual personas or memory, a row is not one respondent"
-    return "fewer than two questions are ordered" if len(_ordered(sample.layout)) < 2 else ""
+    if len(_ordered(sample.layout)) < 2:
+        return "fewer than two questions are ordered"
+    return ScoredGroup(sample, grouped.members[place], grouped.counts.groups[place], settings, side)
 
 
 def norm_of(pairs: Floats, settings: Settings) -> float:
@@ -105,48 +120,44 @@ def distance_of(square_sum: float, pairs: int, settings: Settings) -> float:
     return float(np.sqrt(square_sum / pairs))
 
 
-def structure_table(
-    humans: Sample,
-    simulators: Mapping[str, Sample],
-    grouping: Grouping,
-    settings: Settings,
-    remarks: Remarks,
-) -> tuple[pd.DataFrame, dict[str, Correlations]]:
-    rows: dict[str, list[dict[str, Any]]] = {name: [] for name in simulators}
-    matrices = {}
-    for place, group in enumerate(grouping.groups):
-        people = Respondents(humans, grouping.members[0][place], group, settings)
-        for which, (name, sample) in enumerate(simulators.items()):
+def distances(comparison: Comparison) -> pd.DataFrame:
+    """One row per simulator, attribute and group: how far its correlations are from people's."""
+    return comparison.once(_structure)[0]
+
+
+def matrices(comparison: Comparison) -> dict[str, Correlations]:
+    return comparison.once(_structure)[1]
+
+
+def _structure(comparison: Comparison) -> tuple[pd.DataFrame, dict[str, Correlations]]:
+    rows: dict[str, list[dict[str, Any]]] = {name: [] for name in comparison.simulators}
+    whole = {}
+    for place, group in enumerate(comparison.groups):
+        people = scored_group(comparison.humans, place, comparison.settings)
+        for name, grouped in comparison.simulators.items():
+            model = scored_group(grouped, place, comparison.settings, "simulated")
             row: dict[str, Any] = {"simulator": name, "attribute": group[0], "group": group[1]}
             rows[name].append(row)
-            theirs = grouping.members[which + 1][place]
-            model = Respondents(sample, theirs, group, settings, side="simulated")
-            row["note"] = _why_not(people, model)
-            if row["note"]:
-                continue
-            row |= _compared(people, model)
-            if place == 0 and row["pairs"]:
-                matrices[name] = _matrices(people, model)
-                _remark(people, model, matrices[name], remarks)
+            if isinstance(people, str) or isinstance(model, str):
+                row["note"] = people if isinstance(people, str) else model
+            elif not (len(people.rows) and len(model.rows)):
+                row["note"] = "no simulated answers" if len(people.rows) else "no human answers"
+            else:
+                row |= _compared(people, model)
+                if place == 0 and row["pairs"]:
+                    whole[name] = _matrices(people, model)
+                    _log_gaps(people, model, whole[name])
     table = pd.DataFrame([row for own in rows.values() for row in own])
-    return table.reindex(columns=list(_COLUMNS)), matrices
+    return table.reindex(columns=list(_COLUMNS)), whole
 
 
-def _why_not(people: Respondents, model: Respondents) -> str:
-    if reason := why_no_structure(people.sample) or why_no_structure(model.sample):
-        return reason
-    if not len(people.rows):
-        return "no human answers"
-    return "" if len(model.rows) else "no simulated answers"
-
-
-def _kept(people: Respondents, model: Respondents) -> NDArray[np.bool_]:
+def _kept(people: ScoredGroup, model: ScoredGroup) -> NDArray[np.bool_]:
     if people.settings.rules.structure_per_thousand:
         return people.asked & model.asked
     return people.measured & model.enough
 
 
-def _compared(people: Respondents, model: Respondents) -> dict[str, Any]:
+def _compared(people: ScoredGroup, model: ScoredGroup) -> dict[str, Any]:
     settings, kept = people.settings, _kept(people, model)
     pairs, constant = int(kept.sum()), int((model.scores.constant & ~people.scores.constant).sum())
     row = {"n_human": people.number, "n_simulated": model.number, "pairs": pairs}
@@ -177,7 +188,7 @@ def _compared(people: Respondents, model: Respondents) -> dict[str, Any]:
 
 
 def _against_noise(
-    people: Respondents, model: Respondents, tested: NDArray[np.bool_]
+    people: ScoredGroup, model: ScoredGroup, tested: NDArray[np.bool_]
 ) -> structure.NoiseTest:
     """The floor and p-value from two estimates of the model's noise.
 
@@ -189,7 +200,7 @@ def _against_noise(
     pairs = people.pairs_to_draw(tested)
     noise = people.noise(pairs)
     own = structure.against_noise(distance, structure.noise_gaps(noise, model.noise(pairs)))
-    if model.sample.shares is not None:
+    if model.scores.spread is not None:
         return own
     rng = people.settings.rng("structure", "null", *people.group)
     perfect = structure.perfect_noise(people.scores, pairs, model.scores.effective[pairs], rng)
@@ -204,34 +215,18 @@ def _ordered(layout: Layout) -> Indices:
     return np.asarray(layout.by_id[usable[layout.by_id]])
 
 
-def _scores(sample: Sample, rows: Indices) -> Scores:
-    layout, questions = sample.layout, _ordered(sample.layout)
-    positions = np.where(layout.substantive, layout.positions, np.nan)[questions]
-    spread = None
-    if sample.shares is None:
-        # The two negative answers index the added columns.
-        lookup = np.pad(positions, ((0, 0), (2, 0)), constant_values=np.nan).astype(np.float32)
-        starts = np.arange(len(questions)) * lookup.shape[1] + 2
-        values = np.empty((len(rows), len(questions)), dtype=np.float32)
-        for start in range(0, len(rows), _BLOCK_ROWS):
-            block = slice(start, start + _BLOCK_ROWS)
-            values[block] = lookup.take(starts + sample.answers[rows[block]].take(questions, 1))
-    else:
-        shares = sample.shares[rows][:, questions] * ~np.isnan(positions)
-        mass = shares.sum(axis=-1, keepdims=True)
-        shares, positions = shares / np.where(mass > 0, mass, np.nan), np.nan_to_num(positions)
-        means = (shares * positions).sum(axis=-1)
-        spread = (shares * (positions - means[..., None]) ** 2).sum(axis=-1).astype(np.float32)
-        values = means.astype(np.float32)
+def _scores(sample: RowSample, rows: Indices) -> Scores:
+    questions = _ordered(sample.layout)
+    values, spread = sample.on_scale(rows, questions)
     weights = sample.weights_of(rows, slice(0, 1))[:, 0]
-    if sample.weights is not None and sample.weights.shape[1] > 1:
-        own = sample.weights[rows]
+    if sample.weights_differ_by_question:
+        own = sample.weights_of(rows)
         values[own[:, questions] == 0] = np.nan
         weights = own.sum(axis=1) / np.count_nonzero(own, axis=1)
     return Scores(values, np.array(weights), spread)
 
 
-def _matrices(people: Respondents, model: Respondents) -> Correlations:
+def _matrices(people: ScoredGroup, model: ScoredGroup) -> Correlations:
     layout, kept = people.sample.layout, _kept(people, model)
     questions = _ordered(layout)
     human, simulated = (
@@ -249,22 +244,26 @@ def _matrices(people: Respondents, model: Respondents) -> Correlations:
     )
 
 
-def _remark(people: Respondents, model: Respondents, found: Correlations, remarks: Remarks) -> None:
-    name = model.sample.name
+def _log_gaps(people: ScoredGroup, model: ScoredGroup, found: Correlations) -> None:
+    name, log = model.sample.name, model.sample.log
     if found.constant:
-        remarks.warn(
+        log.warn(
+            "constant-answers",
             f"Every respondent of {name} gives the same answer to {listing(found.constant)}, so "
-            "their correlations with other questions count as 0."
+            "their correlations with other questions count as 0.",
+            found.constant,
         )
     possible = people.asked & model.asked
     if dropped := int((possible & ~_kept(people, model)).sum()):
-        remarks.note(
+        log.note(
+            "pairs-dropped",
             f"The structure of {name} leaves out {dropped:,} of {possible.sum():,} pairs of "
-            "questions: too few answered both, or all the people answered one alike."
+            "questions: too few answered both, or all the people answered one alike.",
         )
     for sample in (people.sample, model.sample):
-        if sample.weights is not None and sample.weights.shape[1] > 1:
-            remarks.note(
+        if sample.weights_differ_by_question:
+            sample.log.note(
+                "mean-weights",
                 f"The weights of {sample.name} differ by question, so correlations use each "
-                "respondent's mean weight."
+                "respondent's mean weight.",
             )

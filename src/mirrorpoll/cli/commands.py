@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from mirrorpoll import defaults
 from mirrorpoll.cli import options as opt
 from mirrorpoll.cli.exits import exit_status
 
@@ -121,12 +122,12 @@ def evaluate(
     simulated_weight: opt.SimulatedWeight = None,
     simulated_where: opt.SimulatedWhere = None,
     simulated_column: opt.SimulatedColumn = None,
-    alpha: opt.Alpha = 0.05,
-    margin: opt.Margin = 0.10,
-    resamples: opt.Resamples = 9999,
-    seed: opt.Seed = 0,
+    alpha: opt.Alpha = defaults.ALPHA,
+    margin: opt.Margin = defaults.MARGIN,
+    resamples: opt.Resamples = defaults.RESAMPLES,
+    seed: opt.Seed = defaults.SEED,
     nonresponse: opt.Nonresponse = None,
-    conventions: opt.Conventions = "standard",
+    conventions: opt.Conventions = defaults.CONVENTIONS,
     encoding: opt.Encoding = None,
     no_report: opt.NoReport = False,
     json: opt.Json = False,
@@ -175,12 +176,12 @@ def groups(
     psu: opt.Psu = None,
     where: opt.Where = None,
     column: opt.Column = None,
-    alpha: opt.Alpha = 0.05,
-    margin: opt.Margin = 0.10,
-    resamples: opt.Resamples = 9999,
-    seed: opt.Seed = 0,
+    alpha: opt.Alpha = defaults.ALPHA,
+    margin: opt.Margin = defaults.MARGIN,
+    resamples: opt.Resamples = defaults.RESAMPLES,
+    seed: opt.Seed = defaults.SEED,
     nonresponse: opt.Nonresponse = None,
-    conventions: opt.Conventions = "standard",
+    conventions: opt.Conventions = defaults.CONVENTIONS,
     encoding: opt.Encoding = None,
     no_report: opt.NoReport = False,
     json: opt.Json = False,

@@ -202,7 +202,7 @@ def lead(simulators: Sequence[Simulator]) -> str:
     first, *others = simulators
     if not others or not known(first.overall["tvd"]):
         return ""
-    rivals = [other for other in others if other.covers_enough_to_rank]
+    rivals = [other for other in others if other.verdict.ranked]
     sentences = [_ahead(first, rivals)] if rivals else []
     if partial := [other.label for other in others if other not in rivals]:
         sentences.append(f"Too few questions could be compared to rank {joined(partial, 3)}.")
@@ -229,16 +229,16 @@ def weighting(result: AnyResult) -> str:
 
 def sample_sizes(simulator: Simulator) -> str:
     """What stood on the simulated side, as a noun phrase."""
-    facts = simulator.facts
-    if facts.basis == Basis.EXACT:
+    sample = simulator.sample
+    if sample.basis == Basis.EXACT:
         return "the model's exact answers to fixed prompts"
-    if facts.basis == Basis.STATED:
+    if sample.basis == Basis.STATED:
         return "percentages that the model stated"
-    if facts.respondents is None:
+    if sample.respondents is None:
         return "a table of simulated totals"
-    if facts.basis == Basis.PROBABILITIES:
-        return f"the answer probabilities of {counted(facts.respondents, 'persona')}"
-    return counted(facts.respondents, "simulated respondent")
+    if sample.basis == Basis.PROBABILITIES:
+        return f"the answer probabilities of {counted(sample.respondents, 'persona')}"
+    return counted(sample.respondents, "simulated respondent")
 
 
 def people(result: AnyResult) -> str:

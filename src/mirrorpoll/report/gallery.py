@@ -63,10 +63,10 @@ def _overview_painters(result: Evaluation, simulators: Sequence[Simulator]) -> _
         painters["ranking"] = partial(overview.ranking, simulators)
     if any(simulator.converges for simulator in simulators):
         painters["convergence"] = partial(overview.convergence, simulators)
-    table = result.metric_correlations
+    table = result["metric_correlations"]
     if len(simulators) > 1 and table["pearson"][table["model"] == "all"].notna().any():
         painters["metric_correlations"] = partial(overview.metric_correlations, result)
-    if result.language_match["correlation"].notna().any():
+    if result["language_match"]["correlation"].notna().any():
         painters["language_match"] = partial(overview.language_match, result)
     return painters
 

@@ -6,16 +6,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from mirrorpoll.analysis.distributions.metrics import METRICS
 from mirrorpoll.analysis.result import GroupComparison
 from mirrorpoll.report.numbers import as_sentence, decimal, known
 from mirrorpoll.report.text import one_line
-from mirrorpoll.report.views import Row, attribute_label, rows
+from mirrorpoll.report.views import SHORT_NAMES, Row, attribute_label, rows
 
-MEASURES = {
-    "tvd": "Total variation distance",
-    "msd": "Mean squared difference",
-    "kl": "Kullback-Leibler divergence",
-    "distance": "Structure distance",
+MEASURES = {name: METRICS[name].label for name in ("tvd", "msd", "kl")} | {
+    "distance": SHORT_NAMES["distance"]
 }
 
 
@@ -84,7 +82,7 @@ def splits(result: GroupComparison) -> list[Split]:
             attribute,
             attribute_label(attribute, result.questionnaire),
             members,
-            result.table[result.table["attribute"] == attribute],
+            result["groups"][result["groups"]["attribute"] == attribute],
         )
         for attribute, members in names.items()
     ]

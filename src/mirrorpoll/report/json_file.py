@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mirrorpoll.analysis.result import Evaluation, SampleFacts
-from mirrorpoll.report.answer import answer
+from mirrorpoll.analysis.description import SampleDescription
+from mirrorpoll.analysis.result import Evaluation
+from mirrorpoll.report.verdict import answer
 from mirrorpoll.report.views import AnyResult, ranked
 
 FORMAT = 1
@@ -32,7 +33,7 @@ def to_json(result: AnyResult) -> str:
     }
     if isinstance(result, Evaluation):
         head["simulators"] = {
-            simulator.name: _sample(simulator.facts) | {"answer": str(answer(simulator))}
+            simulator.name: _sample(simulator.sample) | {"answer": str(answer(simulator))}
             for simulator in ranked(result)
         }
     head["questionnaire"] = [
@@ -48,22 +49,22 @@ def to_json(result: AnyResult) -> str:
     return "{\n" + ",\n".join(members) + "\n}\n"
 
 
-def _sample(facts: SampleFacts) -> dict[str, object]:
-    sample: dict[str, object] = {
-        "source": facts.source,
-        "respondents": facts.respondents,
-        "basis": facts.basis,
-        "design": facts.design_columns,
+def _sample(sample: SampleDescription) -> dict[str, object]:
+    described: dict[str, object] = {
+        "source": sample.source,
+        "respondents": sample.respondents,
+        "basis": sample.basis,
+        "design": sample.design_columns,
     }
-    if facts.run:
-        sample["run"] = {
-            "settings": facts.run.settings,
-            "statuses": facts.run.status_counts(),
-            "label_probability": facts.label_probability,
-            "usage": asdict(facts.run.usage),
-            "trimmed_conversations": facts.run.trimmed_conversations,
+    if sample.run:
+        described["run"] = {
+            "settings": sample.run.settings,
+            "statuses": sample.run.status_counts(),
+            "label_probability": sample.label_probability,
+            "usage": asdict(sample.run.usage),
+            "trimmed_conversations": sample.run.trimmed_conversations,
         }
-    return sample
+    return described
 
 
 def _records(table: pd.DataFrame) -> list[dict[str, Any]]:

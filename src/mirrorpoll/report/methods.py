@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
-from typing import Any
 
 from mirrorpoll.analysis.result import GroupComparison
 from mirrorpoll.report import findings
@@ -10,6 +9,7 @@ from mirrorpoll.report.numbers import counted, joined, known, whole
 from mirrorpoll.report.text import one_line
 from mirrorpoll.report.views import AnyResult, Simulator, attribute_label, is_weighted
 from mirrorpoll.survey import Basis
+from mirrorpoll.survey.run_record import RunSettings
 
 _REFERENCES = {
     "RADIUS": "Łajewska, Missault, Davidson and Mansour. "
@@ -43,18 +43,8 @@ _PHRASES: dict[str, dict[object, str]] = {
     },
 }
 _SHOWN_SETTINGS = (
-    *(
-        "model",
-        "served_model",
-        "revision",
-        "personas",
-        "prompt",
-        "decoding",
-        "temperature",
-        "top_p",
-        "memory",
-    ),
-    *("option_order", "labels", "language", "max_tokens", "attempts", "seed"),
+    *("model", "served_model", "revision", "personas", "prompt", "decoding", "temperature"),
+    *("top_p", "memory", "option_order", "labels", "language", "max_tokens", "attempts", "seed"),
 )
 _DESIGN_WORDS = {"strata": "strata", "psu": "clusters"}
 _SAMPLING = {"temperature": "temperature", "top_p": "top-p"}
@@ -85,7 +75,7 @@ def groups_paragraph(result: GroupComparison) -> str:
         "For each pair of groups we averaged over questions the total variation distance [1], and "
         "the mean squared difference and Kullback-Leibler divergence [2].",
     ]
-    if result.table["distance"].notna().any():
+    if result["groups"]["distance"].notna().any():
         sentences.append("We also compared the groups' correlations between ordered questions [2].")
     return " ".join([*sentences, *_conventions(result)])
 
@@ -98,7 +88,7 @@ def references(text: str) -> list[str]:
 
 def run_settings(simulator: Simulator) -> dict[str, str]:
     """The settings that shape answers. Addresses of servers stay off a page that is handed on."""
-    settings: Mapping[str, object] = simulator.facts.run.settings if simulator.facts.run else {}
+    settings: Mapping[str, object] = simulator.sample.run.settings if simulator.sample.run else {}
     return {
         key: _spelled(settings[key]) for key in _SHOWN_SETTINGS if settings.get(key) is not None
     }
@@ -134,29 +124,26 @@ def _simulators(simulators: Sequence[Simulator]) -> list[str]:
         sentence = (
             f"The simulator “{simulator.label}” consisted of {findings.sample_sizes(simulator)}"
         )
-        if simulator.facts.run and simulator.facts.run.settings:
-            sentence += _questioning(simulator.facts.run.settings)
+        if simulator.sample.run and simulator.sample.run.settings:
+            sentence += _questioning(simulator.sample.run.settings)
         sentences.append(f"{sentence}.")
     return sentences
 
 
-def _questioning(settings: Mapping[str, Any]) -> str:
-    chosen = dict(settings)
-    personas = chosen.get("personas")
-    traits = personas.get("traits") if isinstance(personas, Mapping) else None
-    if isinstance(personas, Mapping):
-        chosen["personas"] = personas.get("kind")
+def _questioning(settings: RunSettings) -> str:
+    personas = settings.get("personas", {})
+    chosen: dict[str, object] = {**settings, "personas": personas.get("kind")}
     phrases = {key: known_values.get(chosen.get(key), "") for key, known_values in _PHRASES.items()}
-    if traits and phrases["personas"]:
-        phrases["personas"] += f" ({_spelled(traits)})"
+    if personas.get("traits") and phrases["personas"]:
+        phrases["personas"] += f" ({_spelled(personas['traits'])})"
     # A setting that the server refused is None, and must not be claimed.
     sampling = [f"{w} {chosen[key]}" for key, w in _SAMPLING.items() if chosen.get(key) is not None]
-    if chosen.get("decoding") == "sample" and sampling:
+    if settings.get("decoding") == "sample" and sampling:
         phrases["decoding"] += f" ({', '.join(sampling)})"
-    model = _spelled(chosen.get("model") or "the model")
-    if chosen.get("revision"):
-        model += f" (revision {one_line(chosen['revision'])[:12]})"
-    language = f"in the language “{chosen['language']}”" if chosen.get("language") else ""
+    model = _spelled(settings.get("model") or "the model")
+    if revision := settings.get("revision"):
+        model += f" (revision {one_line(revision)[:12]})"
+    language = f"in the language “{settings['language']}”" if settings.get("language") else ""
     details = ", ".join(filter(None, [*phrases.values(), language]))
     return f" from {model}" + (f", {details}" if details else "")
 
@@ -183,7 +170,7 @@ def _tests(simulators: Sequence[Simulator]) -> list[str]:
     result = simulators[0].result
     settings, sentences = result.settings, []
     if any(simulator.tested or simulator.tested_in_subgroups for simulator in simulators):
-        exact = any(simulator.facts.basis == Basis.EXACT for simulator in simulators)
+        exact = any(simulator.sample.basis == Basis.EXACT for simulator in simulators)
         draws = "; multinomial draws where the simulated shares were exact" if exact else ""
         sentences += [
             "Differences were tested with a permutation test of the chi-square statistic [3] "
@@ -198,7 +185,7 @@ def _tests(simulators: Sequence[Simulator]) -> list[str]:
         ]
     else:
         sentences.append("Sample sizes were not available, so no question was tested.")
-    if result.comparisons["p_value"].notna().any():
+    if result["comparisons"]["p_value"].notna().any():
         whom = "each other and with baselines" if len(simulators) > 1 else "baselines"
         sentences.append(
             f"Simulators were compared with {whom} by paired t-tests over questions [1]."

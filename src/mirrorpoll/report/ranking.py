@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from mirrorpoll.analysis.distributions.scores import VERDICTS
 from mirrorpoll.analysis.result import GroupComparison
 from mirrorpoll.report.numbers import known
 from mirrorpoll.report.views import BASELINE_LABELS, AnyResult, Row, Simulator, ranked
@@ -62,12 +63,12 @@ def on_one_axis(simulators: Sequence[Simulator]) -> list[Entry]:
 def headline_table(result: AnyResult) -> pd.DataFrame:
     """The whole sample's main scores, simulators closest first; or each pair of human groups."""
     if isinstance(result, GroupComparison):
-        return result.table[_PAIR_COLUMNS].reset_index(drop=True)
+        return result["groups"][_PAIR_COLUMNS].reset_index(drop=True)
     listed = entries(ranked(result))
     table = pd.DataFrame({"Simulator": [entry.label for entry in listed]})
     for column, title in _HEADLINE.items():
         table[title] = [float(entry.scores[column]) for entry in listed]
-    for verdict in ("equivalent", "inconclusive", "different"):
+    for verdict in VERDICTS:
         counts = [
             entry.scores[verdict] if entry.simulator and entry.simulator.tested else np.nan
             for entry in listed

@@ -6,10 +6,10 @@ from functools import lru_cache, partial
 from pathlib import Path
 
 from mirrorpoll.report.csv_files import write_csv
-from mirrorpoll.report.export import to_latex, to_markdown
 from mirrorpoll.report.files import write_text
 from mirrorpoll.report.gallery import figures
 from mirrorpoll.report.json_file import to_json
+from mirrorpoll.report.markup import to_latex, to_markdown
 from mirrorpoll.report.page.building import report_html
 from mirrorpoll.report.ranking import headline_table
 from mirrorpoll.report.views import AnyResult

@@ -8,10 +8,10 @@ from rich.text import Text
 
 from mirrorpoll.analysis.result import Evaluation, GroupComparison
 from mirrorpoll.report import findings
-from mirrorpoll.report.answer import answer
 from mirrorpoll.report.group_findings import splits
 from mirrorpoll.report.numbers import counted, decimal
 from mirrorpoll.report.text import one_line
+from mirrorpoll.report.verdict import answer
 from mirrorpoll.report.views import AnyResult, Simulator, ranked
 
 _MOST_SIMULATORS = 12

@@ -9,13 +9,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from mirrorpoll.analysis.result import (
-    VERDICTS,
-    Correlations,
-    Evaluation,
-    GroupComparison,
-    SampleFacts,
-)
+from mirrorpoll.analysis.description import SampleDescription
+from mirrorpoll.analysis.distributions.metrics import METRICS
+from mirrorpoll.analysis.distributions.scores import VERDICTS
+from mirrorpoll.analysis.result import Evaluation, GroupComparison
+from mirrorpoll.analysis.structure import Correlations
+from mirrorpoll.analysis.verdict import Verdict
 from mirrorpoll.report.text import one_line
 from mirrorpoll.survey import EVERYONE, Group, Question, Questionnaire
 from mirrorpoll.survey.groups import CROSS
@@ -33,21 +32,9 @@ BASELINE_LABELS = {
     "uniform": "Uniform guessing",
     "random": "Random guessing",
 }
-SHORT_NAMES = {
-    "tvd": "TVD",
-    "top_rank_match": "Top match",
-    "rank_correlation": "Rank corr.",
-    "homogeneity": "Homogeneity",
-    "msd": "MSD",
-    "kl": "KL",
-    "jsd": "JSD",
-    "wasserstein": "Wasserstein",
-    "cramers_v": "Cramér's V",
-    "ks": "KS",
-    "distance": "Structure distance",
+SHORT_NAMES = {name: metric.short for name, metric in METRICS.items()} | {
+    "distance": "Structure distance"
 }
-# A mean over a few easy questions must not outrank a mean over all of them.
-_COVERAGE_TO_RANK = 0.8
 
 
 def rows(frame: pd.DataFrame) -> list[Row]:
@@ -68,8 +55,12 @@ class Simulator:
         return one_line(self.name.removeprefix("model=") if all_models else self.name)
 
     @property
-    def facts(self) -> SampleFacts:
+    def sample(self) -> SampleDescription:
         return self.result.simulators[self.name]
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.result.verdicts[self.name]
 
     def own(self, table: pd.DataFrame) -> pd.DataFrame:
         return table[table["simulator"] == self.name]
@@ -77,7 +68,7 @@ class Simulator:
     @cached_property
     def groups(self) -> list[Row]:
         """Its summary rows, the whole sample first."""
-        summary = self.result.summary
+        summary = self.result["summary"]
         return rows(self.own(summary[~summary["baseline"]]))
 
     @property
@@ -99,19 +90,12 @@ class Simulator:
 
     @property
     def tells_groups_apart(self) -> bool:
-        shares = self.facts.counts.shares
+        shares = self.sample.counts.shares
         return bool((np.abs(shares - shares[0]) > 1e-12).any())
 
     @cached_property
-    def covers_enough_to_rank(self) -> bool:
-        summary = self.result.summary
-        overall = summary[~summary["baseline"] & (summary["attribute"] == EVERYONE.attribute)]
-        most = overall["questions"].max()
-        return bool(self.overall["questions"] >= _COVERAGE_TO_RANK * most)
-
-    @cached_property
     def _baselines(self) -> dict[tuple[str, Group], Row]:
-        summary = self.result.summary
+        summary = self.result["summary"]
         own = summary[summary["baseline"] & (summary["baseline_for"] == self.name)]
         return {(row["baseline_kind"], group_of(row)): row for row in rows(own)}
 
@@ -124,7 +108,7 @@ class Simulator:
 
     @cached_property
     def _comparisons(self) -> dict[tuple[bool, str, str], Row]:
-        comparisons = self.own(self.result.comparisons)
+        comparisons = self.own(self.result["comparisons"])
         return {
             (row["baseline"], row["baseline_kind"] or row["other"], row["metric"]): row
             for row in rows(comparisons)
@@ -138,7 +122,7 @@ class Simulator:
 
     @cached_property
     def cells(self) -> pd.DataFrame:
-        return self.own(self.result.questions)
+        return self.own(self.result["questions"])
 
     def grid(self, column: str) -> NDArray[np.float64]:
         """A column of its cells, shaped (groups, questions)."""
@@ -162,7 +146,7 @@ class Simulator:
     @cached_property
     def convergence(self) -> pd.DataFrame:
         """Its convergence curve for the whole sample."""
-        curve = self.own(self.result.convergence)
+        curve = self.own(self.result["convergence"])
         return curve[(curve["attribute"] == EVERYONE.attribute) & (curve["group"] == EVERYONE.name)]
 
     @property
@@ -172,29 +156,22 @@ class Simulator:
 
     @property
     def has_entropy_plot(self) -> bool:
-        table = self.own(self.result.question_summary)
+        table = self.own(self.result["question_summary"])
         return bool(table[["rejection_rate", "wasserstein"]].notna().any(axis=1).sum() >= 3)
 
     def entropy_correlation(self, metric: str) -> Row:
-        table = self.own(self.result.entropy_correlations)
+        table = self.own(self.result["entropy_correlations"])
         return next(iter(rows(table[table["metric"] == metric])), {})
 
     @cached_property
     def structure(self) -> Row:
         """Its structure row for the whole sample."""
-        return next(iter(rows(self.own(self.result.structure).head(1))), {})
+        return next(iter(rows(self.own(self.result["structure"]).head(1))), {})
 
 
 def ranked(result: Evaluation) -> list[Simulator]:
-    """The simulators, closest first. Those that lack many of the questions come last."""
-    simulators = [Simulator(result, name) for name in result.simulators]
-    return sorted(
-        simulators,
-        key=lambda simulator: (
-            not simulator.covers_enough_to_rank,
-            np.nan_to_num(simulator.overall["tvd"], nan=np.inf),
-        ),
-    )
+    """The simulators, closest first."""
+    return [Simulator(result, name) for name in result.verdicts]
 
 
 def folded(correlations: Correlations) -> NDArray[np.float64]:
@@ -227,9 +204,9 @@ def question_label(question: Question, most: int | None = None) -> str:
     return one_line(name if text in ("", name) else f"{name}: {text}", most)
 
 
-def source_name(facts: SampleFacts) -> str:
+def source_name(sample: SampleDescription) -> str:
     """A file's name without its folders, which a report that is handed on should not reveal."""
-    return one_line(PureWindowsPath(facts.source).name)
+    return one_line(PureWindowsPath(sample.source).name)
 
 
 def is_weighted(result: AnyResult) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from mirrorpoll import analysis, formats
+from mirrorpoll import analysis, defaults, formats
 from mirrorpoll.analysis.settings import Settings
 from mirrorpoll.formats import Source, questionnaires
 from mirrorpoll.study import simulating
@@ -18,12 +18,12 @@ def evaluate(
     simulated: Responses | Mapping[str, Responses],
     *,
     by: str | Sequence[str] | None = (),
-    alpha: float = 0.05,
-    margin: float = 0.10,
-    resamples: int = 9999,
-    seed: int = 0,
+    alpha: float = defaults.ALPHA,
+    margin: float = defaults.MARGIN,
+    resamples: int = defaults.RESAMPLES,
+    seed: int = defaults.SEED,
     nonresponse: str | None = None,
-    conventions: str = "standard",
+    conventions: str = defaults.CONVENTIONS,
     group_languages: Mapping[str, str | Sequence[str]] | None = None,
 ) -> Result:
     """Compare people with one simulator, or with several by name, overall and in each group."""
@@ -41,9 +41,9 @@ def compare_groups(
     humans: Responses,
     *,
     by: str | Sequence[str],
-    seed: int = 0,
+    seed: int = defaults.SEED,
     nonresponse: str | None = None,
-    conventions: str = "standard",
+    conventions: str = defaults.CONVENTIONS,
 ) -> GroupResult:
     """Compare groups of people with each other: the yardstick for a simulator's distances."""
     settings = Settings(seed=seed, nonresponse=nonresponse, conventions=conventions)

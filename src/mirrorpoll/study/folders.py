@@ -4,22 +4,10 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from mirrorpoll.analysis.evaluation import ANALYSES
 from mirrorpoll.survey import InputError
 
-_RESULT_TABLES = (
-    "questions",
-    "summary",
-    "question_summary",
-    "structure",
-    "comparisons",
-    "convergence",
-    "metric_correlations",
-    "language_match",
-    "entropy_correlations",
-    "order_effects",
-    "groups",
-)
-RESULT_FILES = ("report.html", "result.json", *(f"{stem}.csv" for stem in _RESULT_TABLES))
+RESULT_FILES = ("report.html", "result.json", *(f"{stem}.csv" for stem in (*ANALYSES, "groups")))
 RUN_FILES = (*RESULT_FILES, "answers.csv", "shares.csv")
 
 

@@ -78,27 +78,27 @@ class Result(_Presented[Evaluation]):
     @property
     def summary(self) -> pd.DataFrame:
         """One row per simulator or baseline and group."""
-        return self._content.summary
+        return self._content["summary"]
 
     @property
     def questions(self) -> pd.DataFrame:
         """One row per simulator, group and question."""
-        return self._content.questions
+        return self._content["questions"]
 
     @property
     def question_summary(self) -> pd.DataFrame:
         """One row per simulator and question, over the subgroups."""
-        return self._content.question_summary
+        return self._content["question_summary"]
 
     @property
     def structure(self) -> pd.DataFrame:
         """How the correlations between questions differ, per simulator and group."""
-        return self._content.structure
+        return self._content["structure"]
 
     @property
     def comparisons(self) -> pd.DataFrame:
         """Paired tests between simulators, and against the baselines."""
-        return self._content.comparisons
+        return self._content["comparisons"]
 
 
 class GroupResult(_Presented[GroupComparison]):
@@ -107,4 +107,4 @@ class GroupResult(_Presented[GroupComparison]):
     @property
     def groups(self) -> pd.DataFrame:
         """One row per ordered pair of groups."""
-        return self._content.table
+        return self._content["groups"]

@@ -15,6 +15,7 @@ from mirrorpoll.study.result import Result
 from mirrorpoll.study.simulating import Simulated, simulate_study
 from mirrorpoll.study.study_file import Study, load_study, located
 from mirrorpoll.survey import Questionnaire, Responses, RunError
+from mirrorpoll.survey.diagnostics import from_text, merged
 
 
 def run_study(
@@ -111,14 +112,10 @@ class ReadyStudy:
             self.humans, simulated.responses, by=self.study.by, settings=self.settings
         )
         # A report on part of a run must say so itself, since it travels without the terminal.
-        warnings = filter(None, [simulated.incomplete, *compared.warnings, *simulated.warnings])
-        result = Result(
-            replace(
-                compared,
-                notes=tuple(dict.fromkeys([*compared.notes, *simulated.notes])),
-                warnings=tuple(dict.fromkeys(warnings)),
-            )
-        )
+        first = from_text("incomplete", warnings=filter(None, [simulated.incomplete]))
+        last = from_text("run", simulated.notes, simulated.warnings)
+        diagnostics = merged([*first, *compared.diagnostics, *last])
+        result = Result(replace(compared, diagnostics=diagnostics))
         result.save(self.out, report=report)
         return result
 

@@ -8,23 +8,30 @@ from collections.abc import Iterable
 from functools import cache
 from importlib.metadata import version
 from importlib.resources import files
-from typing import Any
+from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from mirrorpoll.analysis.metrics import METRICS
-from mirrorpoll.analysis.result import BASELINES, Evaluation, GroupComparison
-from mirrorpoll.report import colours, findings, methods, numbers, ranking, remarks, views
-from mirrorpoll.report.answer import answer
-from mirrorpoll.report.export import to_latex, to_markdown
+from mirrorpoll.analysis.distributions.baselines import BASELINES
+from mirrorpoll.analysis.distributions.metrics import METRICS
+from mirrorpoll.analysis.result import Evaluation, GroupComparison
+from mirrorpoll.report import colours, findings, methods, numbers, ranking, section_text, views
 from mirrorpoll.report.group_findings import splits
+from mirrorpoll.report.markup import to_latex, to_markdown
 from mirrorpoll.report.page.payload import payloads
 from mirrorpoll.report.text import one_line, printable
+from mirrorpoll.report.verdict import answer
 from mirrorpoll.report.views import AnyResult, ranked
 
 PAGE_BYTES = 9_500_000
 _SCRIPTS = ("elements", "data", "questions", "grids", "charts", "main")
+
+
+class Section(NamedTuple):
+    name: str
+    title: str
+    html: Markup
 
 
 def report_html(result: AnyResult, *, most_bytes: int = PAGE_BYTES) -> str:
@@ -34,7 +41,12 @@ def report_html(result: AnyResult, *, most_bytes: int = PAGE_BYTES) -> str:
     simulators = ranked(result)
     script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    context = {"simulators": simulators, "script": Markup(script), "script_digest": digest}
+    context: dict[str, object] = {
+        "simulators": simulators,
+        "script": Markup(script),
+        "script_digest": digest,
+    }
+    context["sections"] = _sections(result=result, simulators=simulators)
     bare = _render("evaluation_page.html", result, payloads={}, **context)
     packed = payloads(simulators, most_bytes - len(bare.encode()) - 100 * len(simulators))
     return _render("evaluation_page.html", result, payloads=packed, **context)
@@ -45,6 +57,21 @@ def summary_html(result: AnyResult) -> str:
     if isinstance(result, Evaluation):
         return _render("notebook.html", result, simulators=ranked(result), splits=[])
     return _render("notebook.html", result, simulators=[], splits=splits(result))
+
+
+def _sections(**context: object) -> list[Section]:
+    """Every template in `sections/`, in the order of the number that starts its name.
+
+    One without data to show renders as nothing. One that sets a `title` gets a link.
+    """
+    environment, sections = _environment(), []
+    context["parts"] = environment.get_template("parts.html").module
+    for path in environment.list_templates(filter_func=lambda path: path.startswith("sections/")):
+        module = environment.get_template(path).make_module(context)
+        if html := Markup(module):
+            name = path.partition("-")[2].removesuffix(".html")
+            sections.append(Section(name, getattr(module, "title", ""), html))
+    return sections
 
 
 def _render(template: str, result: AnyResult, **context: Any) -> str:
@@ -88,7 +115,7 @@ def _environment() -> Environment:
         "findings": findings,
         "methods": methods,
         "ranking": ranking,
-        "remarks": remarks,
+        "section_text": section_text,
         "style": Markup(_asset("page.css") + _asset("charts.css")),
         "version": version("mirrorpoll"),
         "views": views,

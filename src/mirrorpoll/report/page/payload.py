@@ -14,7 +14,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from mirrorpoll.analysis.result import Evaluation, SampleFacts
+from mirrorpoll.analysis.description import SampleDescription
+from mirrorpoll.analysis.result import Evaluation
 from mirrorpoll.report import colours
 from mirrorpoll.report.numbers import as_sentence, known, percent
 from mirrorpoll.report.text import one_line
@@ -73,14 +74,17 @@ def _simulator(simulator: Simulator, groups: int) -> dict[str, object]:
     p_adjusted = simulator.grid("p_adjusted")[:groups]
     content: dict[str, object] = {
         "groups": groups,
-        "side": _side(result, simulator.facts, groups),
+        "side": _side(result, simulator.sample, groups),
         "state": simulator.states[:groups].ravel().tolist(),
         "p": _whole(1000 * np.where(p_adjusted < 0.001, 0, p_adjusted)),
         "note": note_places.tolist(),
         "notes": [as_sentence(one_line(note)) for note in notes],
         "order": simulator.worst_first,
         "byQuestion": _columns(
-            simulator.own(result.question_summary), "entropy_human", "rejection_rate", "wasserstein"
+            simulator.own(result["question_summary"]),
+            "entropy_human",
+            "rejection_rate",
+            "wasserstein",
         ),
         "convergence": _columns(
             simulator.convergence,
@@ -102,15 +106,14 @@ def _simulator(simulator: Simulator, groups: int) -> dict[str, object]:
     return content
 
 
-def _side(result: Evaluation, facts: SampleFacts, groups: int) -> dict[str, object]:
-    counts = facts.counts
+def _side(result: Evaluation, sample: SampleDescription, groups: int) -> dict[str, object]:
+    counts = sample.counts
     sizes = np.array([len(question.choices) for question in result.questionnaire])
     offered = np.arange(counts.shares.shape[-1]) < sizes[:, None]
     share, low, high = (
         _thousandths(array[:groups, offered])
-        for array in (counts.shares, facts.share_low, facts.share_high)
+        for array in (counts.shares, sample.share_low, sample.share_high)
     )
-    unanswered = np.zeros_like(counts.n) if counts.nonresponse is None else counts.nonresponse
     return {
         "share": _short(share),
         # Distances from the share repeat far more than the bounds do, so they deflate better.
@@ -120,7 +123,7 @@ def _side(result: Evaluation, facts: SampleFacts, groups: int) -> dict[str, obje
         "effective": _whole(counts.n_eff[:groups]),
         "unanswered": [
             percent(part) if part > 0 else ""
-            for part in unanswered[:groups].round(_DIGITS).ravel().tolist()
+            for part in counts.nonresponse[:groups].round(_DIGITS).ravel().tolist()
         ],
     }
 

@@ -56,11 +56,14 @@ def shares(simulator: Simulator) -> Figure:
 def _draw_shares(axes: Axes, simulator: Simulator, place: int) -> None:
     choices = simulator.result.questionnaire.questions[place].choices
     at = (0, place, slice(len(choices)))
-    sides = [(simulator.result.humans, colours.PEOPLE, -0.2), (simulator.facts, colours.MODEL, 0.2)]
-    for facts, colour, shift in sides:
+    sides = [
+        (simulator.result.humans, colours.PEOPLE, -0.2),
+        (simulator.sample, colours.MODEL, 0.2),
+    ]
+    for sample, colour, shift in sides:
         heights = np.arange(len(choices)) + shift
-        axes.barh(heights, facts.counts.shares[at], height=0.38, color=colour)
-        axes.hlines(heights, facts.share_low[at], facts.share_high[at], color="black", lw=0.7)
+        axes.barh(heights, sample.counts.shares[at], height=0.38, color=colour)
+        axes.hlines(heights, sample.share_low[at], sample.share_high[at], color="black", lw=0.7)
     name_rows(axes, [choice.label for choice in choices] if len(choices) <= 25 else [], 24, 2)
     axes.set(xlim=(0, 1), ylim=(len(choices) - 0.5, -0.5), xticks=[0, 0.5, 1])
     axes.xaxis.set_major_formatter(PercentFormatter(1))
@@ -126,7 +129,7 @@ def rejection_rates(simulator: Simulator) -> Figure:
 
 
 def entropy(simulator: Simulator) -> Figure:
-    table = simulator.own(simulator.result.question_summary)
+    table = simulator.own(simulator.result["question_summary"])
     titles = {"rejection_rate": "Share of groups rejected", "wasserstein": "Wasserstein distance"}
     metrics = [metric for metric in titles if table[metric].notna().any()]
     figure, all_axes = panels(2.6, columns=len(metrics), width=3.25 * len(metrics))

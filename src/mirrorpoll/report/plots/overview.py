@@ -78,12 +78,12 @@ def convergence(simulators: Sequence[Simulator]) -> Figure:
 def metric_correlations(result: Evaluation) -> Figure:
     """Each pair of metrics against each other, one point to a simulator and group."""
     keys = ["simulator", "attribute", "group"]
-    points = result.summary[~result.summary["baseline"]].merge(
-        result.structure[[*keys, "distance"]], on=keys, how="left"
+    points = result["summary"][~result["summary"]["baseline"]].merge(
+        result["structure"][[*keys, "distance"]], on=keys, how="left"
     )
     if len(result.groups) > 1:
         points = points[points["attribute"] != "all"]
-    table = result.metric_correlations
+    table = result["metric_correlations"]
     overall = {
         frozenset((row["metric"], row["other"])): row
         for row in rows(table[table["model"] == "all"])
@@ -103,7 +103,7 @@ def metric_correlations(result: Evaluation) -> Figure:
 
 
 def language_match(result: Evaluation) -> Figure:
-    table = result.language_match.dropna(subset="correlation")
+    table = result["language_match"].dropna(subset="correlation")
     names = table[["model", "prompt", "decoding"]].astype(str).agg(", ".join, axis=1)
     conditions, scopes = list(dict.fromkeys(names)), list(dict.fromkeys(table["scope"]))
     figure, all_axes = panels(1.2 + 0.32 * len(conditions), columns=len(scopes))

@@ -1,0 +1,89 @@
+"""What every analysis may ask of a sample, whatever form its answers have."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from mirrorpoll.analysis.comparison.layout import Layout
+from mirrorpoll.analysis.comparison.log import DiagnosticLog
+from mirrorpoll.analysis.comparison.sampler import Sampler
+from mirrorpoll.stats.arrays import Floats, Indices
+from mirrorpoll.survey import EVERYONE, Counts, Group, Responses
+
+Value = TypeVar("Value")
+
+
+class Tally(NamedTuple):
+    """One group's part of `Counts`, or several groups' along a first axis."""
+
+    shares: Floats
+    n: Floats
+    n_eff: Floats
+    nonresponse: Floats
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SampleCounts(Counts):
+    n_upper: Floats  # the size behind `tvd_upper`: `n_eff`, or less where clusters call for it
+
+
+@dataclass(frozen=True, eq=False)
+class Sample(ABC):
+    """One sample's answers, recoded onto the shared layout."""
+
+    responses: Responses
+    layout: Layout
+    log: DiagnosticLog
+    origin: Indices  # each row's place in `responses`
+
+    @property
+    def name(self) -> str:
+        return self.log.subject
+
+    @property
+    def size(self) -> int | None:
+        """How many respondents were asked anything, if there are respondents."""
+        return None
+
+    @property
+    def is_greedy(self) -> bool:
+        """Whether the shares are a fixed prompt's one greedy answer."""
+        return False
+
+    @property
+    def resamples_respondents(self) -> bool:
+        """If not, `resampled` draws each question independently of the others."""
+        return False
+
+    @abstractmethod
+    def count(self, groups: Sequence[Group], members: Sequence[Indices]) -> SampleCounts:
+        """Each group's shares and effective sizes. Weights, strata and clusters end here."""
+
+    def resampled(
+        self, rows: Indices, shares: Floats, n: Floats, draws: int, rng: np.random.Generator
+    ) -> Floats:
+        """(draws, questions, choices): the shares that these rows might have had by chance."""
+        sampler = Sampler.for_cells(self.layout, [EVERYONE], draws, rng)
+        return sampler.sampled(shares[None], n[None])[:, 0]
+
+    def note_blank_rows(self) -> None:
+        if self.size is not None and (blank := len(self.origin) - self.size):
+            self.log.note(
+                "blank-rows",
+                f"Rows of {self.name} that are blank on every question count nowhere: "
+                f"{blank:,} of {len(self.origin):,}.",
+            )
+
+
+def for_each_group(compute: Callable[[Indices], Value], members: Sequence[Indices]) -> list[Value]:
+    """A sample that is not divided gives one array for many groups, and is counted once."""
+    distinct = {id(rows): rows for rows in members}
+    computed = {key: compute(rows) for key, rows in distinct.items()}
+    return [computed[id(rows)] for rows in members]
+
+
+def stacked(tallies: Sequence[Tally]) -> Tally:
+    return Tally(*map(np.stack, zip(*tallies, strict=True)))

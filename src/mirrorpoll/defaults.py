@@ -1,0 +1,7 @@
+"""The defaults of an evaluation. They stand alone so that `--help` shows them without NumPy."""
+
+ALPHA = 0.05
+MARGIN = 0.10
+RESAMPLES = 9999
+SEED = 0
+CONVENTIONS = "standard"
