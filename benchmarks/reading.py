@@ -31,10 +31,10 @@ CHECK = "\nprint((read.answers == 0).sum())"
 CASES = {
     "only the columns needed, as the commands do": SETUP
     + "source = formats.Source(sys.argv[1], weight='weight')\n"
-    + "read, _ = formats.read_sides(source, {}, survey, by=['country'])"
+    + "read, _ = formats.read_together(source, {}, survey, by=['country'])"
     + CHECK,
     "read_responses, keeping 450 attributes": SETUP
-    + "read = formats.read_responses(sys.argv[1], survey, weight='weight')"
+    + "read = formats.read_responses(formats.Source(sys.argv[1], weight='weight'), survey)"
     + CHECK,
 }
 YARDSTICK = "import sys, pandas; pandas.read_csv(sys.argv[1])"

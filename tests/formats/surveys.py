@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from mirrorpoll.formats import Source, read_responses
 from mirrorpoll.formats.questionnaires.writing import questionnaire_yaml
 from mirrorpoll.survey import NO_ANSWER, NOT_ASKED, Option, Question, Questionnaire
 
@@ -53,3 +54,8 @@ def options(responses, name):
 
 def said(sentences, *parts):
     return any(all(part in sentence for part in parts) for sentence in sentences)
+
+
+def read_answers(data, questionnaire=None, *, attributes=None, simulated=False, **settings):
+    source = Source(data, **settings)
+    return read_responses(source, questionnaire, attributes=attributes, simulated=simulated)

@@ -50,7 +50,9 @@ class Drafted:
         if source := self.study.humans:
             reading = {key: value for key, value in vars(source).items() if key != "file"}
             self.humans = formats.read_responses(
-                source.file, self.survey, attributes=self.study.attribute_columns(), **reading
+                formats.Source(source.file, **reading),
+                self.survey,
+                attributes=self.study.attribute_columns(),
             )
         # Planning calls nothing, and for a served model it needs no tokenizer either.
         served = "model: openai:any\nbase_url: http://127.0.0.1:9/v1\n# "

@@ -79,14 +79,8 @@ class FileComparison:
             questionnaire = questionnaires.read_questionnaire(
                 self.questionnaire, encoding=self.encoding
             )
-        return formats.read_sides(
-            self.humans,
-            simulated,
-            questionnaire,
-            by=self.by,
-            missing=self.missing,
-            encoding=self.encoding,
-        )
+        humans = replace(self.humans, missing=self.missing, encoding=self.encoding)
+        return formats.read_together(humans, simulated, questionnaire, by=self.by)
 
 
 def _named_sources(simulated: Sequence[tuple[str | None, Source]]) -> dict[str, Source]:

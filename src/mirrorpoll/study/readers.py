@@ -52,17 +52,11 @@ def read_responses(
     else:
         if questionnaire is not None and not isinstance(questionnaire, Questionnaire):
             questionnaire = read_questionnaire(questionnaire, encoding=encoding)
+        data = source if isinstance(source, pd.DataFrame) else Path(source)
         responses = formats.read_responses(
-            source if isinstance(source, pd.DataFrame) else Path(source),
+            formats.Source(data, weight, strata, psu, where, columns, missing, encoding),
             questionnaire,
-            weight=weight,
-            strata=strata,
-            psu=psu,
-            where=where,
-            columns=columns,
-            missing=missing,
             attributes=attributes,
-            encoding=encoding,
             simulated=simulated,
         )
     warn_caller(responses.warnings)

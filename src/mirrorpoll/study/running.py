@@ -124,6 +124,5 @@ def _read_humans(study: Study, questionnaire: Questionnaire) -> Responses | None
     if study.humans is None:
         return None
     keys = dict(vars(study.humans))
-    return formats.read_responses(
-        keys.pop("file"), questionnaire, attributes=study.attribute_columns(), **keys
-    )
+    source = formats.Source(keys.pop("file"), **keys)
+    return formats.read_responses(source, questionnaire, attributes=study.attribute_columns())

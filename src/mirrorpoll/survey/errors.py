@@ -1,6 +1,7 @@
 """The errors that mirrorpoll raises on purpose, and the wording that messages share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -18,6 +19,15 @@ class RunError(MirrorpollError, RuntimeError):
 
 class MirrorpollWarning(UserWarning):
     """Something that may make a number misleading."""
+
+
+@contextmanager
+def located(where: str) -> Iterator[None]:
+    """Put a place in front of any complaint from the block."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from None
 
 
 def listing(names: Iterable[object], most: int = 8) -> str:

@@ -3,14 +3,13 @@
 import pandas as pd
 import pytest
 
-from mirrorpoll.formats import read_responses
 from mirrorpoll.survey import InputError
-from tests.formats.surveys import AGREE, SURVEY, codes, question, said, survey, write
+from tests.formats.surveys import AGREE, SURVEY, codes, question, read_answers, said, survey, write
 
 
 def read(asked, cells, missing_codes=("-9",), **arguments):
     frame = pd.DataFrame({asked.id: pd.Series(cells, dtype=object)})
-    return read_responses(frame, survey(asked, missing=missing_codes), **arguments)
+    return read_answers(frame, survey(asked, missing=missing_codes), **arguments)
 
 
 @pytest.mark.parametrize(
@@ -31,14 +30,14 @@ def test_not_asked_is_kept_apart_from_no_answer():
 
 
 def test_options_named_like_blanks_survive(tmp_path):
-    responses = read_responses(write(tmp_path, "q1,q2\n1,None\n1,NA\n1,yes\n1,No\n1,\n"), SURVEY)
+    responses = read_answers(write(tmp_path, "q1,q2\n1,None\n1,NA\n1,yes\n1,No\n1,\n"), SURVEY)
     assert codes(responses, "q2") == ["2", "3", "4", "5", "-"]
 
 
 def test_an_unknown_answer_names_file_column_row_value_and_cure(tmp_path):
     with pytest.raises(InputError, match=r"answers\.csv, column 'Q1', row 3: '99' .*--missing"):
-        read_responses(write(tmp_path, "Q1,q2\n1,1\n99,1\n"), SURVEY)
-    responses = read_responses(tmp_path / "answers.csv", SURVEY, missing=[99.0])
+        read_answers(write(tmp_path, "Q1,q2\n1,1\n99,1\n"), SURVEY)
+    responses = read_answers(tmp_path / "answers.csv", SURVEY, missing=[99.0])
     assert codes(responses, "q1") == ["1", "?"]
 
 
@@ -79,8 +78,8 @@ def test_recode_applies_once_and_only_to_people():
 def test_column_applies_only_to_people():
     moved = survey(question("Q199", ["a", "b"], column="Q119", missing=("0",)))
     frame = pd.DataFrame({"Q119": [0, 2], "Q199": [1, 1]})
-    assert codes(read_responses(frame, moved), "Q199") == ["?", "2"]
-    assert codes(read_responses(frame, moved, simulated=True), "Q199") == ["1", "1"]
+    assert codes(read_answers(frame, moved), "Q199") == ["?", "2"]
+    assert codes(read_answers(frame, moved, simulated=True), "Q199") == ["1", "1"]
 
 
 def test_a_missing_code_that_is_also_an_option_is_warned_of():
@@ -111,6 +110,6 @@ BOXES = survey(
     ],
 )
 def test_an_unticked_box_is_no_unless_the_whole_list_is_blank(table):
-    responses = read_responses(pd.DataFrame(table), BOXES)
+    responses = read_answers(pd.DataFrame(table), BOXES)
     assert codes(responses, "Q5_1") == ["1", "0", "1", "-"]
     assert codes(responses, "Q5_2") == ["0", "1", "1", "-"]

@@ -6,9 +6,9 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from mirrorpoll.formats import Source, read_responses, read_sides
+from mirrorpoll.formats import Source, read_together
 from mirrorpoll.formats.questionnaires import read_questionnaire
-from tests.formats.surveys import codes, tally
+from tests.formats.surveys import codes, read_answers, tally
 
 pytestmark = pytest.mark.corpus
 
@@ -28,7 +28,7 @@ def expected(cells, blank=("",), missing=()):
 def test_nonvoters(corpus):
     path = corpus / "nonvoters" / "nonvoters_data.csv"
     columns = columns_of(path)
-    responses = read_responses(path, weight="weight", missing=[-1])
+    responses = read_answers(path, weight="weight", missing=[-1])
     assert set(responses.questionnaire.ids) == columns.keys() - {"RespId", "weight", "ppage"}
     for name in responses.questionnaire.ids:
         assert tally(responses, name) == expected(columns[name], ("NA",), ("-1",))
@@ -44,8 +44,8 @@ def test_each_qualtrics_export_loads_against_its_own_qsf(corpus, name, questions
     folder = corpus / "qualtrics" / name
     path = folder / "response.csv"
     columns = columns_of(path, header_rows=3 if "ImportId" in path.read_text("utf-8") else 2)
-    responses = read_responses(path, read_questionnaire(folder / "survey.qsf"))
-    alone = read_responses(path)
+    responses = read_answers(path, read_questionnaire(folder / "survey.qsf"))
+    alone = read_answers(path)
     assert len(responses.questionnaire) == questions
     for question_id in responses.questionnaire.ids:
         assert tally(responses, question_id) == expected(columns[question_id])
@@ -54,7 +54,7 @@ def test_each_qualtrics_export_loads_against_its_own_qsf(corpus, name, questions
 
 def test_surveymonkey(corpus):
     path = corpus / "surveymonkey" / "steak-risk-survey.csv"
-    columns, responses = columns_of(path, header_rows=2), read_responses(path)
+    columns, responses = columns_of(path, header_rows=2), read_answers(path)
     assert list(responses.questionnaire.ids) == list(columns)[1:]
     for name in responses.questionnaire.ids:
         assert tally(responses, name) == expected(columns[name])
@@ -66,7 +66,7 @@ def twins(corpus):
     people, model = (
         Source(path, where={"respondent_type": kind}, columns=LONG) for kind in ("human", "twin")
     )
-    humans, simulators = read_sides(people, {"twin": model})
+    humans, simulators = read_together(people, {"twin": model})
     return columns_of(path), {"human": humans, "twin": simulators["twin"]}
 
 
@@ -102,8 +102,8 @@ def test_argyle_from_flags_alone(corpus):
     people = {"ideology": "V161126", "pid7": "V161158x", "patriotism": "V162125x"}
     model = {name: f"{name}_gpt3" for name in people}
     missing = ["-9", "-8", "-7", "-6", "-1", "99"]
-    humans, simulators = read_sides(
-        Source(path, columns=people), {"gpt3": Source(path, columns=model)}, missing=missing
+    humans, simulators = read_together(
+        Source(path, columns=people, missing=missing), {"gpt3": Source(path, columns=model)}
     )
     columns = columns_of(path)
     assert set(humans.questionnaire.ids) == people.keys()
@@ -115,7 +115,7 @@ def test_argyle_from_flags_alone(corpus):
 
 def test_every_closed_column_of_argyle(corpus):
     path = corpus / "argyle" / "anesgpt3_task3.csv"
-    columns, responses = columns_of(path), read_responses(path)
+    columns, responses = columns_of(path), read_answers(path)
     assert len(responses.questionnaire) == 23
     for name in responses.questionnaire.ids:
         assert codes(responses, name) == list(columns[name])

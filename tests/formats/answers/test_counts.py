@@ -1,10 +1,9 @@
 import numpy as np
 import pytest
 
-from mirrorpoll.formats import read_responses
 from mirrorpoll.formats.answers import infer_questionnaire
 from mirrorpoll.survey import EVERYONE, Group, InputError
-from tests.formats.surveys import AGREE, options, said, survey, write
+from tests.formats.surveys import AGREE, options, read_answers, said, survey, write
 
 ONE = survey(AGREE, missing=("-9",))
 
@@ -16,7 +15,7 @@ def table(tmp_path, amount, *cells, separator=","):
 
 def test_counts_need_no_questionnaire_and_keep_their_order_and_wording(tmp_path):
     text = "Question,Option,Count,Text\nq,Yes,30,Parks?\nq,None,0,\nq,Maybe,10,\nq,Total,40,\n"
-    responses = read_responses(write(tmp_path, text))
+    responses = read_answers(write(tmp_path, text))
     assert [code for code, _ in options(responses, "q")] == ["Yes", "None", "Maybe"]
     assert responses.counts.shares.tolist() == [[[0.75, 0, 0.25]]]
     assert (responses.counts.groups, responses.counts.n.tolist()) == ((EVERYONE,), [[40]])
@@ -25,7 +24,7 @@ def test_counts_need_no_questionnaire_and_keep_their_order_and_wording(tmp_path)
 
 def test_missing_codes_are_non_response(tmp_path):
     text = "question,option,count\nq1,Disagree,10\nq1,1,20\nq1,8,10\nq1,-9,10\n"
-    counts = read_responses(write(tmp_path, text), ONE).counts
+    counts = read_answers(write(tmp_path, text), ONE).counts
     assert counts.shares.tolist() == [[[0.5, 0, 0.25, 0.25]]]
     assert (counts.n.item(), counts.nonresponse.item()) == (40, 0.2)
 
@@ -34,25 +33,25 @@ def test_missing_codes_are_non_response(tmp_path):
     "cells", [("0.25", "0.75"), ("25", "75"), ("25%", "75 %"), ("24.25", "72.75"), ("0,25", "0,75")]
 )
 def test_shares_are_fractions_or_percentages_and_are_rescaled(tmp_path, cells):
-    counts = read_responses(table(tmp_path, "share", *cells, separator=";")).counts
+    counts = read_answers(table(tmp_path, "share", *cells, separator=";")).counts
     assert counts.shares.ravel() == pytest.approx([0.25, 0.75])
     assert np.isnan(counts.n).all()
 
 
 def test_the_base_may_be_given_once(tmp_path):
-    counts = read_responses(table(tmp_path, "share,n", '0.4,"1,200"', "0.6,")).counts
+    counts = read_answers(table(tmp_path, "share,n", '0.4,"1,200"', "0.6,")).counts
     assert (counts.n.item(), counts.n_eff.item()) == (1200, 1200)
 
 
 def test_n_alone_is_the_count(tmp_path):
-    assert read_responses(table(tmp_path, "n", 3, 9)).counts.n.item() == 12
+    assert read_answers(table(tmp_path, "n", 3, 9)).counts.n.item() == 12
 
 
 def test_groups(tmp_path):
     text = (
         "attribute,group,question,option,count\n,,q,a,5\nall,All,q,b,5\nsex,F,q,a,1\nSex,f,q,b,3\n"
     )
-    counts = read_responses(write(tmp_path, text + "sex,M,r,a,2\n")).counts
+    counts = read_answers(write(tmp_path, text + "sex,M,r,a,2\n")).counts
     assert counts.groups == (EVERYONE, Group("sex", "F"), Group("sex", "M"))
     assert counts.shares[:2, 0].tolist() == [[0.5, 0.5], [0.25, 0.75]]
     assert np.isnan(counts.shares[2, 0]).all()
@@ -73,23 +72,23 @@ def test_groups(tmp_path):
 )
 def test_bad_numbers_are_refused(tmp_path, amount, cells, message):
     with pytest.raises(InputError, match=message):
-        read_responses(table(tmp_path, amount, *cells))
+        read_answers(table(tmp_path, amount, *cells))
 
 
 def test_a_german_thousands_point_is_not_taken_for_a_decimal(tmp_path):
     with pytest.raises(InputError, match="thousands separator"):
-        read_responses(table(tmp_path, "count", "1.200", "300", separator=";"))
+        read_answers(table(tmp_path, "count", "1.200", "300", separator=";"))
 
 
 def test_an_option_counted_twice_names_the_column_that_differs(tmp_path):
     text = "question,option,count,year\nq,a,1,2020\nq,b,1,2020\nq,A,2,2024\n"
     with pytest.raises(InputError, match=r"row 4: 'A' is already counted .* --where year=VALUE"):
-        read_responses(write(tmp_path, text))
-    assert read_responses(tmp_path / "answers.csv", where={"year": 2020}).counts.n.item() == 2
+        read_answers(write(tmp_path, text))
+    assert read_answers(tmp_path / "answers.csv", where={"year": 2020}).counts.n.item() == 2
 
 
 def test_counts_take_no_weights_and_fractional_ones_are_warned_of(tmp_path):
     path = table(tmp_path, "count", 40.5, 59.5)
-    assert said(read_responses(path).warnings, "add the base as `n`")
+    assert said(read_answers(path).warnings, "add the base as `n`")
     with pytest.raises(InputError, match="table of counts"):
-        read_responses(path, weight="count")
+        read_answers(path, weight="count")

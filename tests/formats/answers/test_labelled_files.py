@@ -5,10 +5,10 @@ import pandas as pd
 import pyreadstat
 import pytest
 
-from mirrorpoll.formats import Source, read_responses, read_sides
+from mirrorpoll.formats import Source, read_together
 from mirrorpoll.formats.answers import infer_questionnaire
 from mirrorpoll.survey import InputError
-from tests.formats.surveys import AGREE, codes, options, question, said, survey
+from tests.formats.surveys import AGREE, codes, options, question, read_answers, said, survey
 from tests.survey.labels import group_labels
 
 SCALE = {1: "Agree", 2: "Neither", 3: "Disagree"}
@@ -30,7 +30,7 @@ def sav(tmp_path):
 
 
 def test_spss_labels_and_missing_ranges_apply_without_a_questionnaire(sav):
-    responses = read_responses(sav, attributes=["sex"])
+    responses = read_answers(sav, attributes=["sex"])
     assert options(responses, "q1") == [(str(code), label) for code, label in SCALE.items()]
     assert responses.questionnaire["q1"].text == "Parks are good"
     assert codes(responses, "q1") == ["1", "3", "-", "?", "?", "-"]
@@ -39,30 +39,30 @@ def test_spss_labels_and_missing_ranges_apply_without_a_questionnaire(sav):
 
 
 def test_a_declared_code_that_the_questionnaire_offers_is_that_non_response(sav):
-    assert codes(read_responses(sav, survey(AGREE)), "q1") == ["1", "3", "-", "8", "?", "-"]
+    assert codes(read_answers(sav, survey(AGREE)), "q1") == ["1", "3", "-", "8", "?", "-"]
 
 
 def test_a_declared_code_is_never_an_answer(sav):
-    responses = read_responses(sav, survey(question("q1", {**SCALE, 9: "Nine"})))
+    responses = read_answers(sav, survey(question("q1", {**SCALE, 9: "Nine"})))
     assert codes(responses, "q1")[4] == "?"
     assert said(responses.warnings, "declares missing", "q1 (9)")
 
 
 def test_where_takes_the_files_labels(sav):
-    assert codes(read_responses(sav, survey(AGREE), where={"sex": "female"}), "q1") == ["3", "-"]
+    assert codes(read_answers(sav, survey(AGREE), where={"sex": "female"}), "q1") == ["3", "-"]
 
 
 def test_options_listed_in_another_order_are_matched_by_label(sav):
-    responses = read_responses(sav, survey(question("q1", ["Disagree", "Neither", "Agree"])))
+    responses = read_answers(sav, survey(question("q1", ["Disagree", "Neither", "Agree"])))
     assert codes(responses, "q1")[:2] == ["3", "1"]
     assert said(responses.warnings, "matched by label")
     with pytest.raises(InputError, match="ambiguous"):
-        read_responses(sav, survey(question("q1", ["Disagree", "Neither", "Yes"])))
+        read_answers(sav, survey(question("q1", ["Disagree", "Neither", "Yes"])))
 
 
 def test_the_files_labels_and_declarations_serve_the_other_side_too(sav):
     model = pd.DataFrame({"Q1": ["disagree", "2", "9", "8", "Don't know"]})
-    humans, simulators = read_sides(Source(sav), {"m": Source(model)})
+    humans, simulators = read_together(Source(sav), {"m": Source(model)})
     assert codes(simulators["m"], "q1") == ["3", "2", "?", "8", "8"]
     assert len(options(humans, "q1")) == 3
 
@@ -77,7 +77,7 @@ def test_stata_tags_and_labelled_negative_codes(tmp_path):
         },
         missing_user_values={"q1": ["a", "d", "i"]},
     )
-    responses = read_responses(tmp_path / "a.dta")
+    responses = read_answers(tmp_path / "a.dta")
     assert codes(responses, "q1") == ["1", "?", "-", "2", "-"]
     assert codes(responses, "q2") == ["1", "?", "-", "?", "2"]
     assert codes(responses, "s") == list("didid")

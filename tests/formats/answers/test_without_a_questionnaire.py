@@ -2,16 +2,18 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mirrorpoll.formats import Source, read_responses, read_sides
+from mirrorpoll.formats import Source, read_together
 from mirrorpoll.formats.answers.spellings import suspicious_codes
 from mirrorpoll.formats.tables import TableFile
 from mirrorpoll.survey import InputError
-from tests.formats.surveys import SURVEY, codes, options, said, write
+from tests.formats.surveys import SURVEY, codes, options, read_answers, said, write
 
 
-def sides(people, model, **arguments):
-    humans, simulators = read_sides(
-        Source(pd.DataFrame(people)), {"m": Source(pd.DataFrame(model))}, **arguments
+def sides(people, model, missing=(), **arguments):
+    humans, simulators = read_together(
+        Source(pd.DataFrame(people), missing=missing),
+        {"m": Source(pd.DataFrame(model))},
+        **arguments,
     )
     return humans, simulators["m"]
 
@@ -86,14 +88,14 @@ def test_which_codes_look_missing(values, expected):
 
 
 def test_words_among_numbers():
-    responses = read_responses(pd.DataFrame({"a": [1, 2, "Don't know"], "b": [1, 2, "x"]}))
+    responses = read_answers(pd.DataFrame({"a": [1, 2, "Don't know"], "b": [1, 2, "x"]}))
     assert responses.questionnaire["a"].ordered
     assert [option.code for option in responses.questionnaire["a"].nonresponse] == ["Don't know"]
     assert said(responses.warnings, "mixed with text", "b ('x')")
 
 
 def test_options_named_like_blanks_survive(tmp_path):
-    responses = read_responses(write(tmp_path, "id,q\n1,None\n2,NA\n3,Yes\n4,No\n5,\n"))
+    responses = read_answers(write(tmp_path, "id,q\n1,None\n2,NA\n3,Yes\n4,No\n5,\n"))
     assert codes(responses, "q") == ["None", "NA", "Yes", "No", "-"]
     assert said(responses.warnings, "--missing NA")
 
@@ -101,19 +103,21 @@ def test_options_named_like_blanks_survive(tmp_path):
 def test_both_sides_on_one_row_compare_only_what_is_mapped(tmp_path):
     path = write(tmp_path, "q1,q2,q1_gpt\n1,1,3\n2,2,3\n")
     for asked in (None, SURVEY):
-        _, models = read_sides(Source(path), {"m": Source(path, columns={"q1": "q1_gpt"})}, asked)
+        _, models = read_together(
+            Source(path), {"m": Source(path, columns={"q1": "q1_gpt"})}, asked
+        )
         assert (models["m"].questionnaire.ids, codes(models["m"], "q1")) == (("q1",), ["3", "3"])
     with pytest.raises(InputError, match="--column party=COLUMN"):
-        read_sides(Source(path), {"m": Source(path, columns={"party": "q1_gpt"})})
+        read_together(Source(path), {"m": Source(path, columns={"party": "q1_gpt"})})
 
 
 def test_a_run_lends_its_questionnaire():
-    run = read_responses(pd.DataFrame({"q1": [1], "q2": [1]}), SURVEY)
+    run = read_answers(pd.DataFrame({"q1": [1], "q2": [1]}), SURVEY)
     people = Source(pd.DataFrame({"q1": ["Disagree"], "q2": ["None"]}))
-    humans, simulators = read_sides(people, {"run": Source(run)})
+    humans, simulators = read_together(people, {"run": Source(run)})
     assert (codes(humans, "q1"), simulators["run"]) == (["3"], run)
     with pytest.raises(InputError, match="come from a run"):
-        read_sides(people, {"run": Source(run, weight="w")})
+        read_together(people, {"run": Source(run, weight="w")})
 
 
 def test_only_the_columns_that_are_needed_are_loaded(monkeypatch):
@@ -136,9 +140,9 @@ def test_tables_without_shared_questions_are_refused():
 
 def test_the_limit_on_options():
     with pytest.raises(InputError, match="more than 1,000 different answers"):
-        read_responses(pd.DataFrame({"x": range(1_001)}), columns={"q": "x"})
+        read_answers(pd.DataFrame({"x": range(1_001)}), columns={"q": "x"})
 
 
 def test_surveymonkey_tick_boxes(tmp_path):
     text = "Respondent ID,Travel by,\n,Bus,Car\n1,Bus,\n2,Bus,Car\n3,,\n"
-    assert codes(read_responses(write(tmp_path, text)), "Travel by - Car") == ["0", "1", "-"]
+    assert codes(read_answers(write(tmp_path, text)), "Travel by - Car") == ["0", "1", "-"]

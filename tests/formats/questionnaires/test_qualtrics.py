@@ -83,7 +83,9 @@ def test_a_bipolar_row_says_which_end_is_which(read):
 def test_a_box_left_blank_is_a_no_from_people_who_ticked_another(read, tmp_path, export):
     pets = question(1, Selector="MAVR", Choices=choices("Cat", "Dog"), RecodeValues={"2": "7"})
     (tmp_path / "export.csv").write_text(export)
-    answers = formats.read_responses(tmp_path / "export.csv", read(pets)).to_frame(labels=True)
+    answers = formats.read_responses(formats.Source(tmp_path / "export.csv"), read(pets)).to_frame(
+        labels=True
+    )
     assert answers[["Q1_1", "Q1_7"]].fillna("-").to_numpy().tolist() == [
         ["Yes", "No"],
         ["Yes", "Yes"],
@@ -219,7 +221,7 @@ def test_a_fielded_survey_matches_its_own_export(corpus, tmp_path, name, size):
     assert list(survey.ids) == closed
     assert len(survey) == size
 
-    answers = formats.read_responses(folder / "response.csv", survey).to_frame()
+    answers = formats.read_responses(formats.Source(folder / "response.csv"), survey).to_frame()
     for each in survey:
         wording, _, *cells = columns[each.id]
         assert "".join(each.text.split()) in "".join(wording.split())

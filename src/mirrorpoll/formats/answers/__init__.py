@@ -1,7 +1,7 @@
 """Tables of answers, wide, long or counted, as `Responses`."""
 
-from mirrorpoll.formats.answers.reading import infer_questionnaire, read_responses
-from mirrorpoll.formats.answers.side import Source
-from mirrorpoll.formats.answers.sides import read_sides
+from mirrorpoll.formats.answers.one_source import infer_questionnaire, read_responses
+from mirrorpoll.formats.answers.several_sources import read_together
+from mirrorpoll.formats.answers.source import Source
 
-__all__ = ["Source", "infer_questionnaire", "read_responses", "read_sides"]
+__all__ = ["Source", "infer_questionnaire", "read_responses", "read_together"]

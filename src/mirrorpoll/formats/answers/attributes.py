@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mirrorpoll.formats.answers.items import Item
+from mirrorpoll.formats.answers.cells import Cells
 from mirrorpoll.formats.answers.spellings import (
     MAYBE_NULLS,
     NULLS,
@@ -27,7 +27,7 @@ _PLAIN = re.compile(r"\d{1,15}(\.\d+)?", re.ASCII)
 _MOST_LABELLED = 2_000  # distinct values; beyond that a column is an identifier or a measurement
 
 
-def read_attribute(item: Item) -> tuple[Any, Trait]:
+def read_attribute(item: Cells) -> tuple[Any, Trait]:
     """A column as numbers or as text, NA where it is blank or declared missing, and its trait."""
     few = len(item.texts) <= _MOST_LABELLED
     if not few and not item.declared and all(map(_PLAIN.fullmatch, item.texts)):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from mirrorpoll.formats.answers.items import Item
+from mirrorpoll.formats.answers.cells import Cells
 from mirrorpoll.formats.answers.spellings import with_point
 from mirrorpoll.formats.tables import Table
 from mirrorpoll.formats.tables.frames import cell_text
@@ -17,7 +17,7 @@ def matching_rows(
     table: Table, name: str, column: str, wanted: object, questionnaire: Questionnaire | None
 ) -> NDArray[np.bool_]:
     """The rows that hold any wanted value, which may be a code or a label."""
-    item = Item.of_column(name, table, column)
+    item = Cells.of_column(name, table, column)
     labels = _declared_labels(name, questionnaire)
     cells = [{with_point(text), *filter(None, item.parts(text))} for text in item.texts]
     own = [set(map(match_key, spellings)) for spellings in cells]

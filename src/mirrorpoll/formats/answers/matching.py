@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from mirrorpoll.formats.answers.items import Item
-from mirrorpoll.formats.answers.remarks import Remarks
+from mirrorpoll.formats.answers.cells import Cells
+from mirrorpoll.formats.answers.diagnostic_log import DiagnosticLog
 from mirrorpoll.formats.answers.spellings import (
     MAYBE_NULLS,
     NULLS,
@@ -29,16 +29,16 @@ class Rules:
     flagged: frozenset[str]  # --missing, which overrules a question's options
     general: frozenset[str]  # the questionnaire's `missing`, which they overrule
     simulated: bool
-    remarks: Remarks
+    log: DiagnosticLog
 
 
-def read_cells(question: Question, item: Item, rules: Rules) -> NDArray[np.int16]:
+def read_cells(question: Question, item: Cells, rules: Rules) -> NDArray[np.int16]:
     """Each cell as an index into the question's choices, NOT_ASKED or NO_ANSWER."""
     return _Matcher(question, item, rules).lookup().take(item.codes)
 
 
 class _Matcher:
-    def __init__(self, question: Question, item: Item, rules: Rules) -> None:
+    def __init__(self, question: Question, item: Cells, rules: Rules) -> None:
         self.question, self.item, self.rules = question, item, rules
         self.by_code = {match_key(c.code): place for place, c in enumerate(question.choices)}
         self.by_label: dict[str, list[int]] = {}
@@ -90,7 +90,7 @@ class _Matcher:
         if offered and offered[-1] >= len(self.question.options):
             return offered[-1]
         if offered and not self.item.is_among(text, self.own_missing):
-            self.rules.remarks.warn(
+            self.rules.log.warn(
                 "the file declares missing what the questionnaire lists as an option, so it is no "
                 "answer in {}. List it under `nonresponse`, or change the file's declaration.",
                 f"{self.question.id} ({text})",
@@ -130,7 +130,7 @@ class _Matcher:
 
     def _warn_of_other_label(self, choice: Option, text: str) -> None:
         if choice.label != choice.code and not self.recode:
-            self.rules.remarks.warn(
+            self.rules.log.warn(
                 "some cells word a code otherwise than the questionnaire does, and were matched "
                 "by the code: {}. Check that they mean the same.",
                 f"{self.question.id} ({text[:40]!r} as {choice.label[:40]!r})",
@@ -145,7 +145,7 @@ class _Matcher:
         if self.item.is_among(with_point(text), self.rules.flagged | self.rules.general):
             return NOT_ASKED if match_key(text) in _BLANKS else self.item.missing_state(text)
         if match_key(text) in _BLANKS:
-            self.rules.remarks.note("read {} as a blank cell.", repr(text))
+            self.rules.log.note("read {} as a blank cell.", repr(text))
             return NOT_ASKED
         return NOT_ASKED if label and says_not_asked(code, label) else None
 
@@ -161,7 +161,7 @@ class _Matcher:
         all_codes, all_labels = on_scale <= as_codes.keys(), on_scale <= as_labels.keys()
         if self.item.labels or split_label(self.item.texts[clashes[0]]):
             if all_labels:
-                self.rules.remarks.warn(
+                self.rules.log.warn(
                     "the file gives its labels other codes than the questionnaire does in {}. "
                     "Answers were matched by label.",
                     self.question.id,
@@ -185,14 +185,14 @@ class _Matcher:
         if self.item.is_among(text, self.rules.flagged) or self.rules.flagged & keys(
             (option.code, option.label)
         ):
-            self.rules.remarks.warn(
+            self.rules.log.warn(
                 "--missing names an option, whose answers are left out of {}. If it is an answer "
                 "there, give the other questions a `missing` of their own instead.",
                 f"{name} ({option.code})",
             )
             return NO_ANSWER
         if match_key(text) in self.rules.general:
-            self.rules.remarks.warn(
+            self.rules.log.warn(
                 "one of the questionnaire's missing codes is an option, and counts as an answer, "
                 "in {}. If it is none, list it under that question's own `missing`.",
                 f"{name} ({text})",

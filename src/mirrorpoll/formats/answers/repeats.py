@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from mirrorpoll.formats.answers.design import Indices, combined, numbered
-from mirrorpoll.formats.answers.side import Selection, Side, rows_of
+from mirrorpoll.formats.answers.sample_design import Indices, combined, numbered
+from mirrorpoll.formats.answers.source_reader import Selection, SourceReader, rows_of
 from mirrorpoll.formats.answers.spellings import is_number
 from mirrorpoll.survey import listing
 
@@ -23,16 +23,16 @@ def first_repeat(keys: Indices) -> tuple[int, int] | None:
     return int(np.argmax(keys == keys[second])), second
 
 
-class Telling:
+class DistinguishingColumn:
     """A column, such as a wave or a model's name, that tells repeated rows apart."""
 
     def __init__(
-        self, side: Side, selection: Selection, keys: Indices, used: Iterable[str]
+        self, reader: SourceReader, selection: Selection, keys: Indices, used: Iterable[str]
     ) -> None:
-        self.side, self.column, self.values = side, "", [""]
-        taken = {*used, *side.flagged_columns}
-        others = [column for column in side.file.names if column not in taken]
-        table = rows_of(side.file.load(others[:_MOST_COLUMNS_SEARCHED]), selection.kept)
+        self.reader, self.column, self.values = reader, "", [""]
+        taken = {*used, *reader.flagged_columns}
+        others = [column for column in reader.file.names if column not in taken]
+        table = rows_of(reader.file.load(others[:_MOST_COLUMNS_SEARCHED]), selection.kept)
         distinct = len(np.unique(keys))
         best = (0, 0, 0)
         for column in table.frame.columns:
@@ -52,7 +52,7 @@ class Telling:
 
     @property
     def cure(self) -> str:
-        flag = self.side.flag("where")
+        flag = self.reader.flag("where")
         if not self.column:
             return f"Remove the repeats, or keep one set of rows with {flag} COLUMN=VALUE."
         # No value is suggested, since the first may well be the other side's.

@@ -5,8 +5,8 @@ from enum import StrEnum
 
 import numpy as np
 
-from mirrorpoll.formats.answers.design import Indices
-from mirrorpoll.formats.answers.side import Side
+from mirrorpoll.formats.answers.sample_design import Indices
+from mirrorpoll.formats.answers.source_reader import SourceReader
 from mirrorpoll.formats.tables import Table
 from mirrorpoll.survey import Basis, Design, InputError, Responses, ShareResponses
 
@@ -40,16 +40,16 @@ _NO_SAMPLE: dict[str, str] = {
 }
 
 
-def with_run_weight(side: Side) -> Side:
+def with_run_weight(reader: SourceReader) -> SourceReader:
     """A run's weights apply unless others are named."""
-    if side.column(KIND) and (weight := side.file.find(WEIGHT)):
-        return replace(side, opened=replace(side.opened, weight=weight))
-    return side
+    if reader.column(KIND) and (weight := reader.file.find(WEIGHT)):
+        return replace(reader, dataset=replace(reader.dataset, weight=weight))
+    return reader
 
 
-def traits_among(attributes: dict[str, str], side: Side) -> dict[str, str]:
+def traits_among(attributes: dict[str, str], reader: SourceReader) -> dict[str, str]:
     """The attributes' columns, where `status` or `weight` means the trait of that name."""
-    renamed = {name: side.column(TRAIT_PREFIX + name) for name in side.attributes or ()}
+    renamed = {name: reader.column(TRAIT_PREFIX + name) for name in reader.attributes or ()}
     others = {name: column for name, column in attributes.items() if name not in _OF_THE_RUN}
     return others | {name: column for name, column in renamed.items() if column}
 
@@ -73,12 +73,12 @@ def persona_clusters(personas: list[str | None]) -> Design | None:
 
 
 def as_the_run_had_them(
-    responses: Responses, side: Side, table: Table, first_rows: Indices
+    responses: Responses, reader: SourceReader, table: Table, first_rows: Indices
 ) -> Responses:
     """With the run's clusters, unless flags name a design, and unlinked where it says so."""
-    if AnswerKind.UNLINKED in table.cells(side.require(KIND, "the kind of answer"))[0]:
+    if AnswerKind.UNLINKED in table.cells(reader.require(KIND, "the kind of answer"))[0]:
         responses = replace(responses, linked=False)
-    if responses.respondents.design is None and (persona := side.column(PERSONA)):
+    if responses.respondents.design is None and (persona := reader.column(PERSONA)):
         clusters = persona_clusters(table.frame[persona].iloc[first_rows].tolist())
         responses = replace(responses, respondents=replace(responses.respondents, design=clusters))
     return responses

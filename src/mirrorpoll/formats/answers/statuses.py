@@ -3,14 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from mirrorpoll.formats.answers.items import Item
+from mirrorpoll.formats.answers.cells import Cells
 from mirrorpoll.survey import NO_ANSWER, NOT_ASKED, STATUSES, InputError, RunRecord, Status, listing
 
 ANSWERED = STATUSES.index(Status.ANSWERED)
 _NEVER_PUT = [STATUSES.index(Status.FAILED), STATUSES.index(Status.SKIPPED)]
 
 
-def read_statuses(answers: Item, column: str) -> NDArray[np.int8] | None:
+def read_statuses(answers: Cells, column: str) -> NDArray[np.int8] | None:
     """Each row's index into STATUSES, or None if the column holds statuses of another kind."""
     table = answers.table
     texts, codes = table.cells(column)

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import is_dataclass
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar, get_args, get_type_hints
 
 from pydantic import BaseModel, ValidationError
+from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails
 
 from mirrorpoll.formats.documents.yaml_parsing import LinedDict, LinedList
@@ -14,12 +16,14 @@ from mirrorpoll.survey import InputError, suggestion
 Model = TypeVar("Model", bound=BaseModel)
 Location = tuple[str | int, ...]
 
+_UNKNOWN_KEY = ("extra_forbidden", "unexpected_keyword_argument")
 _EXPECTED = {
     "string_type": "should be text. Put it in quotes if it holds a colon or a bracket",
     "list_type": "should be a list, such as [a, b]",
     "tuple_type": "should be a list, such as [a, b]",
     "dict_type": "should hold `key: value` pairs",
     "model_type": "should hold `key: value` pairs",
+    "dataclass_type": "should hold `key: value` pairs",
     "bool_parsing": "should be true or false",
     "float_parsing": "should be a number, with a point for decimals",
     "int_parsing": "should be a whole number",
@@ -37,7 +41,7 @@ def validated(model: type[Model], data: object, path: str | Path) -> Model:
         # missing key. Then the deepest, which belongs to the member of a union that was meant.
         error = max(
             failure.errors(include_url=False),
-            key=lambda e: (e["type"] == "extra_forbidden", len(_follow(data, e["loc"])[0])),
+            key=lambda e: (e["type"] in _UNKNOWN_KEY, len(_follow(data, e["loc"])[0])),
         )
         raise InputError(_explain(model, data, path, error)) from None
 
@@ -69,7 +73,7 @@ def _follow(data: Any, location: Location) -> tuple[list[tuple[Any, bool]], int 
 def _explain(model: type[BaseModel], data: object, path: str | Path, error: ErrorDetails) -> str:
     kind, location = error["type"], error["loc"]
     where = place(path, data, location)
-    if kind in ("extra_forbidden", "invalid_key"):
+    if kind in (*_UNKNOWN_KEY, "invalid_key"):
         key = str(location[-1])
         hint = suggestion(key, _keys_at(model, location[:-1]))
         return f"{where}: unknown key {key!r}. {hint}"
@@ -95,21 +99,30 @@ def _keys_sentence(model: type[BaseModel]) -> str:
 
 def _keys_at(model: type[BaseModel], location: Location) -> list[str]:
     """The keys that are allowed at a location."""
-    models = [model]
+    models: list[type] = [model]
     for step in location:
         fields = [
             field
             for parent in models
-            for name, field in parent.model_fields.items()
+            for name, field in _fields(parent).items()
             if step in (name, field.alias)
         ]
         models = [inner for field in fields for inner in _models_in(field.annotation)] or models
-    return [field.alias or name for m in models for name, field in m.model_fields.items()]
+    return [field.alias or name for m in models for name, field in _fields(m).items()]
 
 
-def _models_in(annotation: object) -> Iterator[type[BaseModel]]:
+def _fields(model: type) -> dict[str, FieldInfo]:
+    if issubclass(model, BaseModel):
+        return model.model_fields
+    hints = get_type_hints(model, include_extras=True)
+    return {name: FieldInfo.from_annotation(hint) for name, hint in hints.items()}
+
+
+def _models_in(annotation: object) -> Iterator[type]:
     if arguments := get_args(annotation):
         for argument in arguments:
             yield from _models_in(argument)
-    elif isinstance(annotation, type) and issubclass(annotation, BaseModel):
+    elif isinstance(annotation, type) and (
+        issubclass(annotation, BaseModel) or is_dataclass(annotation)
+    ):
         yield annotation

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import TypeVar
 
-from mirrorpoll.formats.questionnaires.dicts import located
 from mirrorpoll.formats.tables.table import name_key
 from mirrorpoll.survey import InputError, Question, Questionnaire, listing, match_key, suggestion
 from mirrorpoll.survey.diagnostics import Diagnostic, merged, warning
+from mirrorpoll.survey.errors import located
 
 Value = TypeVar("Value")
 

@@ -1,7 +1,6 @@
 """A questionnaire to and from the plain data of a YAML or JSON file."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from typing import Any
 
@@ -27,18 +26,10 @@ from mirrorpoll.survey import (
     suggestion,
 )
 from mirrorpoll.survey.diagnostics import from_text
+from mirrorpoll.survey.errors import located
 from mirrorpoll.survey.kinds import Choice, Kind
 
 Scales = Mapping[str, Choices]
-
-
-@contextmanager
-def located(where: str) -> Iterator[None]:
-    """Put a place in front of any complaint from the block."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{where}: {error}") from None
 
 
 def questionnaire_from_dict(data: object, source: str = "The questionnaire") -> Questionnaire:

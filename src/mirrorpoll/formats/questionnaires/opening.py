@@ -2,19 +2,19 @@
 
 from pathlib import Path
 
+from mirrorpoll.formats.datasets.opinionqa_questionnaire import INFO_COLUMNS, read_opinionqa
+from mirrorpoll.formats.datasets.wvs_prompts import find_prompt_folder, read_prompt_folder
 from mirrorpoll.formats.documents.loading import load_json, load_yaml
 from mirrorpoll.formats.documents.validation import place
 from mirrorpoll.formats.files import content_suffix
 from mirrorpoll.formats.limits import MAX_OPTIONS, MAX_QUESTIONS
 from mirrorpoll.formats.questionnaires.checking import checked
 from mirrorpoll.formats.questionnaires.dicts import questionnaire_from_dict
-from mirrorpoll.formats.questionnaires.opinionqa import INFO_COLUMNS, read_opinionqa
-from mirrorpoll.formats.questionnaires.prompt_folder import find_prompt_folder, read_prompt_folder
 from mirrorpoll.formats.questionnaires.qualtrics import read_qsf
-from mirrorpoll.formats.questionnaires.sheet_rows import header_key, rows_of
 from mirrorpoll.formats.questionnaires.spreadsheet import lists_questions, read_question_sheet
 from mirrorpoll.formats.tables import open_table
 from mirrorpoll.formats.tables.opening import LABELLED_SUFFIXES
+from mirrorpoll.formats.tables.rows import header_key, rows_of
 from mirrorpoll.survey import InputError, Questionnaire, listing
 
 

@@ -8,9 +8,9 @@ from typing import Any
 from mirrorpoll.formats.documents.validation import validated
 from mirrorpoll.formats.questionnaires.cell_lists import choices_in, pairs_in, split_cell
 from mirrorpoll.formats.questionnaires.checking import checked
-from mirrorpoll.formats.questionnaires.dicts import located, question_from_entry
+from mirrorpoll.formats.questionnaires.dicts import question_from_entry
 from mirrorpoll.formats.questionnaires.schema import QuestionEntry
-from mirrorpoll.formats.questionnaires.sheet_rows import Row
+from mirrorpoll.formats.tables.rows import Row
 from mirrorpoll.survey import (
     Diagnostic,
     InputError,
@@ -21,6 +21,7 @@ from mirrorpoll.survey import (
     suggestion,
     warning,
 )
+from mirrorpoll.survey.errors import located
 
 # Each key of a question, and the headers that may stand for it, the likeliest first
 _HEADERS = {

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, field
 from statistics import median
 
-from mirrorpoll.formats.questionnaires.sheet_rows import header_key
 from mirrorpoll.formats.tables import Table
+from mirrorpoll.formats.tables.rows import header_key
 from mirrorpoll.survey import as_number, listing
 
 _CANDIDATES = {

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from mirrorpoll.formats.option_words import looks_ordered
 from mirrorpoll.formats.questionnaires import read_questionnaire
-from mirrorpoll.formats.questionnaires.guessing import looks_ordered
 from mirrorpoll.formats.questionnaires.writing import questionnaire_yaml
 from mirrorpoll.formats.tables import read_table
 from mirrorpoll.formats.tables.opening import LABELLED_SUFFIXES

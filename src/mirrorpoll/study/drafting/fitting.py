@@ -6,10 +6,10 @@ from dataclasses import replace
 from itertools import chain, count
 from textwrap import shorten
 
-from mirrorpoll.formats.answers.items import Item
+from mirrorpoll.formats.answers.cells import Cells
 from mirrorpoll.formats.answers.spellings import is_number, says_no_answer, suspicious_codes
-from mirrorpoll.formats.answers.ticks import is_box
-from mirrorpoll.formats.questionnaires.guessing import looks_ordered, nonresponse_among
+from mirrorpoll.formats.answers.tick_boxes import is_box
+from mirrorpoll.formats.option_words import looks_ordered, nonresponse_among
 from mirrorpoll.formats.questionnaires.html_text import plain_text
 from mirrorpoll.survey import Option, Question, Questionnaire, as_code, listing, match_key, note
 
@@ -42,7 +42,7 @@ def without(questionnaire: Questionnaire, ids: Collection[str], why: str) -> Que
     return noted(fewer, "Dropped from the `ask_if` of {} what names a question left out.", freed)
 
 
-def with_missing_codes(questionnaire: Questionnaire, items: Mapping[str, Item]) -> Questionnaire:
+def with_missing_codes(questionnaire: Questionnaire, items: Mapping[str, Cells]) -> Questionnaire:
     """Declare the values in the data that are no options and look like missing codes."""
     if questionnaire.inferred:
         strays = {question.id: _suspect_options(question) for question in questionnaire}
@@ -83,7 +83,7 @@ def _without_options(question: Question, codes: Collection[str]) -> Question:
     return replace(question, options=options, values=None if counts_from_one else values)
 
 
-def _stray_values(question: Question, item: Item, missing: Collection[str]) -> list[str]:
+def _stray_values(question: Question, item: Cells, missing: Collection[str]) -> list[str]:
     spellings = [s for choice in question.choices for s in (choice.code, choice.label)]
     known = frozenset(map(match_key, [*spellings, *question.recode, *question.missing, *missing]))
     strays = {

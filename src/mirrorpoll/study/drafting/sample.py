@@ -4,13 +4,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from mirrorpoll import formats
-from mirrorpoll.formats.answers.counted import Counted
+from mirrorpoll.formats.answers.cells import Cells
 from mirrorpoll.formats.answers.decoding import find_items, shape_of
-from mirrorpoll.formats.answers.guessing import guess_questionnaire
-from mirrorpoll.formats.answers.items import Item
-from mirrorpoll.formats.answers.side import Side, Source, open_side
-from mirrorpoll.formats.questionnaires.sheet_rows import header_key
+from mirrorpoll.formats.answers.inferring.questions import guess_questionnaire
+from mirrorpoll.formats.answers.shapes.counts import CountsShape
+from mirrorpoll.formats.answers.source import Source
+from mirrorpoll.formats.answers.source_reader import SourceReader, open_reader
 from mirrorpoll.formats.tables import Table
+from mirrorpoll.formats.tables.rows import header_key
 from mirrorpoll.study.drafting.design_columns import DesignGuess, guess_design
 from mirrorpoll.study.drafting.fitting import (
     noted,
@@ -45,24 +46,24 @@ def fit_to_sample(
 
     `asks_traits` says that the given questionnaire may hold questions on age, sex and the like.
     """
-    side = open_side(Source(data), given, None, encoding, simulated=False)
-    if side.simulated:
+    reader = open_reader(Source(data, encoding=encoding), given, None, simulated=False)
+    if reader.simulated:
         raise InputError(f"{data} holds a model's answers. Name the people's, or none.")
-    table = side.select(side.file.names).table
+    table = reader.select(reader.file.names).table
     roles = _long_columns(table)
     where = _only_people(table) if roles or table.find("answer") else {}
-    side = replace(side, source=Source(data, where=where, columns=roles))
-    has_rows = not isinstance(shape_of(side), Counted)
+    reader = replace(reader, source=replace(reader.source, where=where, columns=roles))
+    has_rows = not isinstance(shape_of(reader), CountsShape)
 
-    given = side.questionnaire
-    answered = {name: item.column for name, item in _items(side, given).items()} if given else {}
+    given = reader.questionnaire
+    answered = {name: item.column for name, item in _items(reader, given).items()} if given else {}
     asked = set(answered.values())
-    design = DesignGuess() if side.opened.weight or not has_rows else guess_design(table, asked)
+    design = DesignGuess() if reader.dataset.weight or not has_rows else guess_design(table, asked)
     free = [name for name in table.names if has_rows and (asks_traits or name not in asked)]
     kinds = trait_columns(table, free)
 
-    questionnaire = given or _inferred(replace(side, attributes=[*design.columns, *kinds]))
-    questionnaire = _fitted(_with_traits(questionnaire, table, kinds, answered), side)
+    questionnaire = given or _inferred(replace(reader, attributes=[*design.columns, *kinds]))
+    questionnaire = _fitted(_with_traits(questionnaire, table, kinds, answered), reader)
     if questionnaire.inferred:
         questionnaire = _tidied(questionnaire, in_order=not has_rows)
     declared = [name for name in questionnaire.traits if table.find(name) and name not in asked]
@@ -71,15 +72,15 @@ def fit_to_sample(
     return questionnaire, people
 
 
-def _items(side: Side, questionnaire: Questionnaire) -> dict[str, Item]:
-    return find_items(shape_of(replace(side, questionnaire=questionnaire)), questionnaire)
+def _items(reader: SourceReader, questionnaire: Questionnaire) -> dict[str, Cells]:
+    return find_items(shape_of(replace(reader, questionnaire=questionnaire)), questionnaire)
 
 
-def _fitted(questionnaire: Questionnaire, side: Side) -> Questionnaire:
-    if not (items := _items(side, questionnaire)):
+def _fitted(questionnaire: Questionnaire, reader: SourceReader) -> Questionnaire:
+    if not (items := _items(reader, questionnaire)):
         raise InputError(
-            f"{side.file.source} answers none of the questions {listing(questionnaire.ids)}. Its "
-            f"columns are {listing(side.file.names)}. Check that the files belong together."
+            f"{reader.file.source} answers none of the questions {listing(questionnaire.ids)}. Its "
+            f"columns are {listing(reader.file.names)}. Check that the files belong together."
         )
     absent = [name for name in questionnaire.ids if name not in items]
     return with_missing_codes(without(questionnaire, absent, "not in the data"), items)
@@ -107,12 +108,12 @@ def _only_people(table: Table) -> dict[str, str]:
     return {}
 
 
-def _inferred(side: Side) -> Questionnaire:
-    shape = shape_of(side)
+def _inferred(reader: SourceReader) -> Questionnaire:
+    shape = shape_of(reader)
     questionnaire, _ = guess_questionnaire([shape], (), drop_constants=True)
     return replace(
         questionnaire,
-        name=Path(side.file.source).name.partition(".")[0],
+        name=Path(reader.file.source).name.partition(".")[0],
         diagnostics=tuple(
             d for d in questionnaire.diagnostics if not d.text.startswith(_NOT_FOR_A_DRAFT)
         ),
@@ -151,17 +152,16 @@ def _with_traits(
 def with_groups(questionnaire: Questionnaire, people: People) -> tuple[People, Responses]:
     """Read the data as the study will, and choose the traits for personas and for groups."""
     design = people.design.chosen
-    humans = formats.read_responses(
+    source = Source(
         people.file,
-        questionnaire,
         weight=design.get("weight"),
         strata=design.get("strata"),
         psu=design.get("psu"),
         where=people.where,
         columns=people.columns,
-        attributes=people.traits,
         encoding=people.encoding,
     )
+    humans = formats.read_responses(source, questionnaire, attributes=people.traits)
     if not len(humans):
         return replace(people, by=tuple(humans.own_attributes)), humans
     worded = [

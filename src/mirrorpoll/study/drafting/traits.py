@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable
 
 from mirrorpoll.formats.answers.attributes import read_attribute
-from mirrorpoll.formats.answers.items import Item
+from mirrorpoll.formats.answers.cells import Cells
 from mirrorpoll.formats.answers.spellings import says_no_answer, suspicious_codes
-from mirrorpoll.formats.questionnaires.sheet_rows import header_key
 from mirrorpoll.formats.tables import Table
+from mirrorpoll.formats.tables.rows import header_key
 from mirrorpoll.survey import Question, Trait, as_code, as_number
 
 _AGE_BANDS = (18.0, 30.0, 45.0, 65.0)
@@ -58,7 +58,7 @@ def drafted_trait(
     table: Table, column: str, kind: str, asked: Question | None, survey_missing: Iterable[str]
 ) -> Trait:
     """A column's trait, with the labels of the file or of the question that it answers."""
-    values, own = read_attribute(Item.of_column(column, table, column))
+    values, own = read_attribute(Cells.of_column(column, table, column))
     labels = {choice.code: choice.label for choice in asked.choices} if asked else own.options
     present = sorted({as_code(value) for value in values.dropna().unique()})
     missing = [code for code in present if says_no_answer(labels.get(code, code))]

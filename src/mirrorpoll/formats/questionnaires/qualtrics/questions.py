@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from mirrorpoll.formats.questionnaires.guessing import looks_ordered, nonresponse_among
+from mirrorpoll.formats.option_words import looks_ordered, nonresponse_among
 from mirrorpoll.formats.questionnaires.html_text import plain_text
 from mirrorpoll.formats.questionnaires.qualtrics.elements import Choice, SurveyQuestion, Wording
 from mirrorpoll.survey import Option, Question, Translation, as_code, as_number, match_key

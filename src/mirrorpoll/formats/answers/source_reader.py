@@ -1,50 +1,23 @@
 """One source of answers: its file, the names that flags give its columns, and its rows."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from os import PathLike
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
+from mirrorpoll.formats.answers.diagnostic_log import DiagnosticLog
 from mirrorpoll.formats.answers.filters import matching_rows
-from mirrorpoll.formats.answers.layouts import Opened, open_answers
-from mirrorpoll.formats.answers.remarks import Remarks
+from mirrorpoll.formats.answers.source import Source
+from mirrorpoll.formats.datasets.known import Dataset, open_answers
 from mirrorpoll.formats.tables import Table, TableFile
 from mirrorpoll.formats.tables.table import name_key
 from mirrorpoll.survey import InputError, Questionnaire, Responses, listing
 from mirrorpoll.survey.groups import CROSS
 
 SIMULATOR, MODEL = "simulator", "model"
-
-
-@dataclass(frozen=True, eq=False)
-class Source:
-    """Where answers are, and how to read them."""
-
-    data: str | PathLike[str] | pd.DataFrame | Responses
-    weight: str | None = None
-    strata: str | None = None
-    psu: str | None = None
-    where: Mapping[str, object] | None = None  # column -> a code or label, or several
-    columns: Mapping[str, str] | None = None  # a question, trait or role -> its column
-
-    def __post_init__(self) -> None:
-        for role in ("weight", "strata", "psu"):
-            if not isinstance(getattr(self, role), str | None):
-                raise InputError(f'`{role}` takes the name of a column, as in {role}="{role}".')
-        for key, example in (("where", '{"sex": "F"}'), ("columns", '{"question": "item"}')):
-            if not isinstance(getattr(self, key), Mapping | None):
-                raise InputError(f"`{key}` takes a dictionary, as in {key}={example}.")
-
-    def same_data_as(self, other: "Source") -> bool:
-        if isinstance(self.data, str | PathLike) and isinstance(other.data, str | PathLike):
-            return Path(self.data).resolve() == Path(other.data).resolve()
-        return self.data is other.data
 
 
 class Selection(NamedTuple):
@@ -56,9 +29,9 @@ class Selection(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Side:
+class SourceReader:
     source: Source
-    opened: Opened
+    dataset: Dataset
     questionnaire: Questionnaire | None
     simulated: bool
     attributes: Sequence[str] | None  # None: every column that is not a question
@@ -67,11 +40,11 @@ class Side:
 
     @property
     def file(self) -> TableFile:
-        return self.opened.file
+        return self.dataset.file
 
     @cached_property
-    def remarks(self) -> Remarks:
-        return Remarks(self.file.source)
+    def log(self) -> DiagnosticLog:
+        return DiagnosticLog(self.file.source)
 
     @cached_property
     def mapped(self) -> dict[str, str]:
@@ -104,7 +77,7 @@ class Side:
     @cached_property
     def design_columns(self) -> dict[str, str]:
         source = self.source
-        named = {"weight": source.weight or self.opened.weight, "strata": source.strata}
+        named = {"weight": source.weight or self.dataset.weight, "strata": source.strata}
         named["psu"] = source.psu
         return {role: self.require(name, f"`{role}`") for role, name in named.items() if name}
 
@@ -132,7 +105,7 @@ class Side:
         makers = [self.column(SIMULATOR), self.column(MODEL) if self.simulated else None]
         needed = {column for column in (*columns, *self.flagged_columns, *makers) if column}
         if not self._loaded or not needed <= set(self._loaded[0].frame.columns):
-            self._loaded[:] = [self.opened.declare(self.file.load(needed))]
+            self._loaded[:] = [self.dataset.declare(self.file.load(needed))]
         whole = self._loaded[0]
         keep = np.ones(len(whole.frame), dtype=bool)
         for name, column, wanted in self.filters:
@@ -150,30 +123,29 @@ class Side:
         column = self.column(SIMULATOR)
         return [] if column is None else table.cells(column)[0]
 
-    def only(self, simulator: str) -> "Side":
+    def only(self, simulator: str) -> "SourceReader":
         where = {**(self.source.where or {}), SIMULATOR: simulator}
         return replace(self, source=replace(self.source, where=where))
 
 
-def open_side(
+def open_reader(
     source: Source,
     questionnaire: Questionnaire | None,
     attributes: Sequence[str] | None,
-    encoding: str | None,
     *,
     simulated: bool,
-) -> Side:
+) -> SourceReader:
     assert not isinstance(source.data, Responses)
-    opened = open_answers(source.data, encoding)
-    questionnaire = opened.questionnaire if questionnaire is None else questionnaire.tabulated()
+    dataset = open_answers(source.data, source.encoding)
+    questionnaire = dataset.questionnaire if questionnaire is None else questionnaire.tabulated()
     if attributes is not None:
         # `sex:party` crosses two columns, unless it is a column's own name.
         attributes = [
             part.strip()
             for name in attributes
-            for part in ([name] if opened.file.find(name) else name.split(CROSS))
+            for part in ([name] if dataset.file.find(name) else name.split(CROSS))
         ]
-    return Side(source, opened, questionnaire, simulated or opened.simulated, attributes)
+    return SourceReader(source, dataset, questionnaire, simulated or dataset.simulated, attributes)
 
 
 def rows_of(table: Table, positions: NDArray[np.intp]) -> Table:

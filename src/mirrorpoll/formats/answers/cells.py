@@ -19,7 +19,7 @@ from mirrorpoll.survey import NO_ANSWER, NOT_ASKED, as_code, as_number, match_ke
 
 
 @dataclass(frozen=True, eq=False)
-class Item:
+class Cells:
     """Cells are read once for each distinct text, and `codes` spreads the result over them."""
 
     name: str
@@ -37,7 +37,7 @@ class Item:
     @classmethod
     def of_column(
         cls, name: str, table: Table, column: str, *, holds_codes: bool = False
-    ) -> "Item":
+    ) -> "Cells":
         labels = table.value_labels.get(column, {})
         return cls(
             name,
@@ -58,7 +58,7 @@ class Item:
     def positions(self) -> NDArray[np.intp]:
         return np.arange(len(self.codes)) if self.rows is None else self.rows
 
-    def same_cells_as(self, other: "Item") -> bool:
+    def same_cells_as(self, other: "Cells") -> bool:
         """For items of tables that hold the same rows."""
         whole_columns = self.rows is None and other.rows is None
         return self.column == other.column and (

@@ -29,7 +29,7 @@ def has_layout(path: Path) -> bool:
 def open_opinionqa(path: Path, encoding: str | None) -> tuple[TableFile, Questionnaire, str | None]:
     """The answers, their questionnaire and their weight column."""
     # Imported here because that package builds on this one.
-    from mirrorpoll.formats.questionnaires.opinionqa import read_opinionqa
+    from mirrorpoll.formats.datasets.opinionqa_questionnaire import read_opinionqa
 
     folder = path if path.is_dir() else path.parent
     questionnaire = read_opinionqa(folder, encoding)

@@ -7,12 +7,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from mirrorpoll.formats import limits
-from mirrorpoll.formats.answers.design import Indices, combined, numbered
-from mirrorpoll.formats.answers.items import Item
+from mirrorpoll.formats.answers.cells import Cells
 from mirrorpoll.formats.answers.numbers import read_numbers
-from mirrorpoll.formats.answers.repeats import Telling, first_repeat
-from mirrorpoll.formats.answers.shape import Decoded, Listed
-from mirrorpoll.formats.answers.side import Selection, Side, rows_of
+from mirrorpoll.formats.answers.repeats import DistinguishingColumn, first_repeat
+from mirrorpoll.formats.answers.sample_design import Indices, combined, numbered
+from mirrorpoll.formats.answers.shapes.base import Decoded, StackedShape
+from mirrorpoll.formats.answers.source_reader import Selection, SourceReader, rows_of
 from mirrorpoll.formats.tables.headers import is_total
 from mirrorpoll.formats.tables.table import name_key
 from mirrorpoll.survey import (
@@ -34,25 +34,25 @@ _TOLERANCE = 0.03 + 1e-9
 _EVERYONE = {"", "all", "total", "overall", "everyone"}
 
 
-class Counted(Listed):
-    def __init__(self, side: Side) -> None:
-        super().__init__(side)
-        if side.design_columns:
+class CountsShape(StackedShape):
+    def __init__(self, reader: SourceReader) -> None:
+        super().__init__(reader)
+        if reader.design_columns:
             raise InputError(
-                f"{side.file.source} is a table of counts, to which weights, strata and clusters "
+                f"{reader.file.source} is a table of counts, to which weights, strata and clusters "
                 "cannot be applied. Leave them out, and give weighted shares with their `n`."
             )
-        count, share, base = (side.column(role) for role in ("count", "share", "n"))
+        count, share, base = (reader.column(role) for role in ("count", "share", "n"))
         self.is_share = bool(share and not count)
         if not (count or share):  # as R's count() names it
             count, base = base, None
-        self.amount = count or side.require("share", "the counts or shares")
-        self.base, self.option = base, side.require("option", "the option")
-        self.roles = [side.column(role) for role in ("question", "attribute", "group", "text")]
+        self.amount = count or reader.require("share", "the counts or shares")
+        self.base, self.option = base, reader.require("option", "the option")
+        self.roles = [reader.column(role) for role in ("question", "attribute", "group", "text")]
         self.roles += [self.amount, self.base, self.option]
-        self._read(side.select(self.roles))
+        self._read(reader.select(self.roles))
         if (totals := self._total_rows()).any():
-            side.remarks.note("left out the rows that hold a total.")
+            reader.log.note("left out the rows that hold a total.")
             table, whole, kept = self.selection
             self._read(Selection(rows_of(table, np.flatnonzero(~totals)), whole, kept[~totals]))
 
@@ -69,9 +69,9 @@ class Counted(Listed):
             percent=self.is_share,
         )
         self.split(
-            replace(Item.of_column("option", table, self.option), listed=True), names, questions
+            replace(Cells.of_column("option", table, self.option), listed=True), names, questions
         )
-        if column := self.side.column("text"):
+        if column := self.reader.column("text"):
             texts = table.frame[column].to_numpy()
             for key, item in self.by_name.items():
                 wording = next(filter(None, texts[item.positions]), "")
@@ -79,10 +79,10 @@ class Counted(Listed):
 
     def _groups(self) -> tuple[list[Group], Indices]:
         frame = self.selection.table.frame
-        attribute, group = self.side.column("attribute"), self.side.column("group")
+        attribute, group = self.reader.column("attribute"), self.reader.column("group")
         if group is None:
             if attribute:
-                self.side.require("group", "the groups of `attribute`")
+                self.reader.require("group", "the groups of `attribute`")
             return [EVERYONE], np.zeros(len(frame), dtype=np.intp)
         attributes = frame[attribute] if attribute else [group] * len(frame)
         found: dict[tuple[str, str], tuple[int, Group]] = {}
@@ -134,21 +134,21 @@ class Counted(Listed):
             shares = amounts[..., :-2] / answered[..., None]
             nonresponse = declined / (answered + declined)
         if np.isnan(n).any():
-            self.side.remarks.note("shares without an `n` get distances and no tests.")
+            self.reader.log.note("shares without an `n` get distances and no tests.")
         elif not self.is_share and self.base is None:
             self._warn_if_shares(amounts.sum(axis=-1))
         counts = Counts(tuple(self.groups), shares, n, n.copy(), nonresponse)
         return CountedResponses.of(questionnaire, counts)
 
     def _check_rows(self) -> None:
-        side, table = self.side, self.selection.table
+        reader, table = self.reader, self.selection.table
         texts, codes = table.cells(self.option)
         options = pd.factorize(np.array([match_key(t) for t in texts], dtype=object))[0][codes]
         keys = combined(self.cell, options)
         if pair := first_repeat(keys):
-            telling = Telling(side, self.selection, keys, filter(None, self.roles))
-            cure = f"{telling.cure} Subgroups go in the columns `attribute` and `group`."
-            if side.column("respondent"):
+            apart = DistinguishingColumn(reader, self.selection, keys, filter(None, self.roles))
+            cure = f"{apart.cure} Subgroups go in the columns `attribute` and `group`."
+            if reader.column("respondent"):
                 cure = "If this is a run's shares.csv, name the run's folder instead."
             raise InputError(
                 f"{table.place(self.option, pair[1])}: {texts[codes[pair[1]]]!r} is already "
@@ -161,7 +161,7 @@ class Counted(Listed):
                 "other options have one. Fill it in, with 0 if nobody chose the option."
             )
         if len(unnamed := np.flatnonzero((numbered(table, self.option) < 0) & (self.amounts > 0))):
-            side.remarks.note(
+            reader.log.note(
                 "took the rows without an option as people who were not asked (row {}).",
                 *map(str, table.frame.index[unnamed]),
             )
@@ -182,7 +182,7 @@ class Counted(Listed):
             )
         return first
 
-    def _check_totals(self, item: Item, totals: Floats) -> None:
+    def _check_totals(self, item: Cells, totals: Floats) -> None:
         table = self.selection.table
         own, cells = (
             totals[self.group[item.positions]],
@@ -205,12 +205,12 @@ class Counted(Listed):
     def _warn_if_shares(self, totals: Floats) -> None:
         fractional = (np.nan_to_num(self.amounts) % 1 != 0).any()
         if fractional:
-            self.side.remarks.warn(
+            self.reader.log.warn(
                 "some counts are not whole, and their sums were taken as the numbers of "
                 "respondents. If they are weighted or are percentages, add the base as `n`."
             )
         elif totals.size > 2 and np.isin(totals, (0, 99, 100, 101)).all() and totals.std() > 0:
-            self.side.remarks.warn(
+            self.reader.log.warn(
                 "every question's counts add up to about 100. If they are percentages, name the "
                 "column `share` and add the base as `n`."
             )

@@ -4,7 +4,7 @@ from mirrorpoll.survey import listing
 from mirrorpoll.survey.diagnostics import Diagnostic, from_text
 
 
-class Remarks:
+class DiagnosticLog:
     """A sentence's `{}` is filled with every name given for it."""
 
     def __init__(self, source: str = "") -> None:
@@ -24,7 +24,7 @@ class Remarks:
         """Record a code that looks like a missing one but is not declared so."""
         self._suspect_codes[code] = self._suspect_columns[column] = None
 
-    def add(self, other: "Remarks") -> None:
+    def add(self, other: "DiagnosticLog") -> None:
         for sentence, names in other._notes.items():
             self.note(sentence, *names)
         for sentence, names in other._warnings.items():

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
-from mirrorpoll.formats.questionnaires.dicts import located
-from mirrorpoll.formats.questionnaires.sheet_rows import Row, rows_of
 from mirrorpoll.formats.tables import open_table
+from mirrorpoll.formats.tables.rows import Row, rows_of
 from mirrorpoll.survey import (
     InputError,
     Option,
@@ -20,6 +19,7 @@ from mirrorpoll.survey import (
     listing,
     match_key,
 )
+from mirrorpoll.survey.errors import located
 
 Literal = TypeVar("Literal", list[Any], dict[Any, Any])
 

@@ -1,6 +1,6 @@
 import pytest
 
-from mirrorpoll.formats.questionnaires.guessing import looks_ordered, nonresponse_among
+from mirrorpoll.formats.option_words import looks_ordered, nonresponse_among
 
 
 @pytest.mark.parametrize(

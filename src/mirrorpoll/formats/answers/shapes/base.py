@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from mirrorpoll.formats.answers.design import Indices
-from mirrorpoll.formats.answers.items import Item
-from mirrorpoll.formats.answers.side import Selection, Side
+from mirrorpoll.formats.answers.cells import Cells
+from mirrorpoll.formats.answers.sample_design import Indices
+from mirrorpoll.formats.answers.source_reader import Selection, SourceReader
 from mirrorpoll.formats.tables import Table
 from mirrorpoll.formats.tables.table import name_key
 from mirrorpoll.survey import InputError, Questionnaire, Responses, suggestion
@@ -21,23 +21,23 @@ ROLES = (
 )
 
 # For each question's id: its cells, and what each cell means
-Decoded = Mapping[str, tuple[Item, NDArray[np.int16]]]
+Decoded = Mapping[str, tuple[Cells, NDArray[np.int16]]]
 
 
-class Shape(ABC):
+class TableShape(ABC):
     """A table that offers questions by name."""
 
     selection: Selection  # there once `items` has been called
 
-    def __init__(self, side: Side) -> None:
-        self.side = side
+    def __init__(self, reader: SourceReader) -> None:
+        self.reader = reader
 
     @abstractmethod
     def names(self) -> list[str]:
         """What could be questions."""
 
     @abstractmethod
-    def items(self, names: Iterable[str]) -> dict[str, Item]:
+    def items(self, names: Iterable[str]) -> dict[str, Cells]:
         """The cells of these questions, for those that the table has."""
 
     @abstractmethod
@@ -45,21 +45,21 @@ class Shape(ABC):
         """The answers, with whatever else the table says about who gave them."""
 
 
-class Listed(Shape):
+class StackedShape(TableShape):
     """A table in which one column names each row's question."""
 
-    by_name: dict[str, Item]
+    by_name: dict[str, Cells]
 
     def names(self) -> list[str]:
         return [item.name for item in self.by_name.values()]
 
-    def items(self, names: Iterable[str]) -> dict[str, Item]:
+    def items(self, names: Iterable[str]) -> dict[str, Cells]:
         found = {name: self.by_name.get(name_key(name)) for name in names}
         return {name: item for name, item in found.items() if item}
 
     def question_numbers(self, table: Table) -> tuple[list[str], Indices]:
         """The questions in order of appearance, under their mapped names, and each row's."""
-        column = self.side.require("question", "the question")
+        column = self.reader.require("question", "the question")
         texts, codes = table.cells(column)
         if "" in texts:
             row = int(np.argmax(codes == texts.index("")))
@@ -69,13 +69,13 @@ class Listed(Shape):
         names = [texts[code] for code in codes[np.unique(numbers, return_index=True)[1]]]
         self._warn_of_lookalikes(names)
         renamed = {}
-        for name, to in (self.side.source.columns or {}).items():
+        for name, to in (self.reader.source.columns or {}).items():
             if name_key(to) in map(name_key, names) and name_key(name) not in ROLES:
                 renamed[name_key(to)] = name
-            elif not self.side.file.find(to):
+            elif not self.reader.file.find(to):
                 raise InputError(
                     f"{table.source} has no column or question {to!r} for {name!r}. "
-                    + suggestion(to, [*self.side.file.names, *names])
+                    + suggestion(to, [*self.reader.file.names, *names])
                 )
         return [renamed.get(name_key(name), name) for name in names], numbers
 
@@ -83,12 +83,12 @@ class Listed(Shape):
         first_spelling: dict[str, str] = {}
         for name in names:
             if (first := first_spelling.setdefault(name_key(name).rstrip(".,;:!? "), name)) != name:
-                self.side.remarks.warn(
+                self.reader.log.warn(
                     "these count as separate questions: {}. If they are one, spell them alike.",
                     f"{first!r} and {name!r}",
                 )
 
-    def split(self, cells: Item, names: list[str], numbers: Indices) -> None:
+    def split(self, cells: Cells, names: list[str], numbers: Indices) -> None:
         """Deal one column's cells out to the questions."""
         order = np.argsort(numbers, kind="stable")
         ends = np.cumsum(np.bincount(numbers, minlength=len(names)))
@@ -97,6 +97,6 @@ class Listed(Shape):
             codes, used = pd.factorize(cells.codes[rows])
             texts = [cells.texts[code] for code in used]
             # A question that is mapped to a name takes the place of one that has it.
-            if name_key(name) not in self.by_name or name in (self.side.source.columns or {}):
+            if name_key(name) not in self.by_name or name in (self.reader.source.columns or {}):
                 own = replace(cells, name=name, texts=texts, codes=codes, rows=rows, wording="")
                 self.by_name[name_key(name)] = own

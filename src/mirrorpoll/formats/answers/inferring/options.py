@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from mirrorpoll.formats import limits
-from mirrorpoll.formats.answers.items import Item
+from mirrorpoll.formats.answers.cells import Cells
+from mirrorpoll.formats.answers.diagnostic_log import DiagnosticLog
 from mirrorpoll.formats.answers.matching import keys
-from mirrorpoll.formats.answers.remarks import Remarks
 from mirrorpoll.formats.answers.spellings import (
     MAYBE_NULLS,
     NULLS,
@@ -17,7 +17,7 @@ from mirrorpoll.formats.answers.spellings import (
     suspicious_codes,
     with_point,
 )
-from mirrorpoll.formats.answers.ticks import split_box
+from mirrorpoll.formats.answers.tick_boxes import split_box
 from mirrorpoll.survey import InputError, Option, Question, as_code, listing, match_key
 
 _LONGEST_SCALE_LABELLED_AT_ITS_ENDS = 11
@@ -27,7 +27,7 @@ _LONGEST_SCALE_LABELLED_AT_ITS_ENDS = 11
 class _Values:
     """What one table holds for a question."""
 
-    item: Item
+    item: Cells
     labelled: dict[str, str] = field(default_factory=dict)  # code -> label
     numbers: dict[str, int] = field(default_factory=dict)  # bare code -> its place in item.texts
     words: dict[str, int] = field(default_factory=dict)  # match_key -> likewise
@@ -35,7 +35,7 @@ class _Values:
 
 
 def infer_question(
-    name: str, items: Sequence[Item], missing: frozenset[str], remarks: Remarks
+    name: str, items: Sequence[Cells], missing: frozenset[str], log: DiagnosticLog
 ) -> Question | None:
     """The question that these cells answer, or None if they hold no answers. People come first."""
     wording = next((item.wording for item in items if item.wording), "")
@@ -53,7 +53,7 @@ def infer_question(
     nonresponse = [Option(own_codes.get(match_key(o.code), o.code), o.label) for o in nonresponse]
     if numbers or labelled:
         words = {key: text for key, text in words.items() if key not in MAYBE_NULLS}
-    _check_comparable(name, sides, words, labelled, remarks)
+    _check_comparable(name, sides, words, labelled, log)
 
     options = [Option(code, label) for code, label in labelled.items()]
     options += [Option(code, code) for code in numbers | _between_ends(labelled, numbers)]
@@ -65,7 +65,7 @@ def infer_question(
     if items[0].listed:
         listed = {key: place for place, key in reversed(list(enumerate(sides[0].order)))}
         options.sort(key=lambda option: listed.get(match_key(option.code), len(listed)))
-    _remark_on(name, options, nonresponse, labelled, remarks)
+    _remark_on(name, options, nonresponse, labelled, log)
     positions = tuple(float(option.code) for option in options) if ordered else None
     return Question(
         name,
@@ -78,7 +78,7 @@ def infer_question(
     )
 
 
-def _declared_codes(item: Item) -> tuple[str, ...]:
+def _declared_codes(item: Cells) -> tuple[str, ...]:
     return tuple(
         code
         for code in dict.fromkeys([*item.labels, *sorted(item.declared)])
@@ -87,7 +87,7 @@ def _declared_codes(item: Item) -> tuple[str, ...]:
     )
 
 
-def _values(item: Item, missing: frozenset[str]) -> _Values:
+def _values(item: Cells, missing: frozenset[str]) -> _Values:
     values = _Values(item)
     if len(item.texts) > 2 * limits.MAX_OPTIONS or len(item.labels) > 2 * limits.MAX_OPTIONS:
         raise too_many_options(item)
@@ -117,7 +117,7 @@ def _values(item: Item, missing: frozenset[str]) -> _Values:
     return values
 
 
-def too_many_options(item: Item) -> InputError:
+def too_many_options(item: Cells) -> InputError:
     return InputError(
         f"{item.table.source}, column {item.column!r}: {item.name!r} has more than "
         f"{limits.MAX_OPTIONS:,} different answers, which is the limit. Code them into fewer "
@@ -173,7 +173,7 @@ def _check_comparable(
     sides: Sequence[_Values],
     words: dict[str, str],
     labelled: dict[str, str],
-    remarks: Remarks,
+    log: DiagnosticLog,
 ) -> None:
     """Stop labels on one side and codes on the other from counting as different options."""
     first, *others = sides
@@ -191,13 +191,13 @@ def _check_comparable(
                     "lists each code with its label or, if it means no answer, use --missing."
                 )
         if unseen := [key for key in other.words if key in words and key not in first.words]:
-            remarks.warn(
+            log.warn(
                 "Simulated answers that no person gave count as options of their own: {}. If they "
                 "are other spellings or no answers, correct them or use --missing.",
                 f"{name} ({words[unseen[0]][:40]!r})",
             )
         elif _off_scale(first, other):
-            remarks.warn(
+            log.warn(
                 "Simulated codes lie outside the people's range in {}. Check that both sides use "
                 "the same codes, and declare those that mean no answer with --missing.",
                 name,
@@ -206,7 +206,7 @@ def _check_comparable(
             code in first.labelled and match_key(label) not in map(match_key, labelled.values())
             for code, label in other.labelled.items()
         ):
-            remarks.warn("The two sides label the same code differently in {}.", name)
+            log.warn("The two sides label the same code differently in {}.", name)
 
 
 def _off_scale(people: _Values, other: _Values) -> bool:
@@ -219,33 +219,33 @@ def _remark_on(
     options: Sequence[Option],
     nonresponse: Sequence[Option],
     labelled: dict[str, str],
-    remarks: Remarks,
+    log: DiagnosticLog,
 ) -> None:
     codes = [option.code for option in options]
     numeric = sum(map(is_number, codes))
     for code in suspicious_codes(codes):
         if code not in labelled:
-            remarks.suspect(code, name)
+            log.suspect(code, name)
     if 0 < numeric < len(codes):
-        remarks.warn(
+        log.warn(
             "Numbers are mixed with text, so all count as unordered options, in {}. If the text "
             "means no answer, declare it with --missing.",
             f"{name} ({next(code for code in codes if not is_number(code))[:40]!r})",
         )
     if any(match_key(code) in MAYBE_NULLS for code in codes):
-        remarks.warn("NA counts as an option of {}. If it is a blank, use --missing NA.", name)
+        log.warn("NA counts as an option of {}. If it is a blank, use --missing NA.", name)
     if declined := [code for code in codes if says_no_answer(code)]:
-        remarks.warn(
+        log.warn(
             "Some answers look like non-response but count as options: {}. To leave them out, "
             "name each with --missing.",
             *map(repr, declined),
         )
     if nonresponse:
-        remarks.note("Took {} as non-response.", *(repr(option.label) for option in nonresponse))
+        log.note("Took {} as non-response.", *(repr(option.label) for option in nonresponse))
     if not numeric:
-        remarks.note("Text answers count as unordered: {}.", name)
+        log.note("Text answers count as unordered: {}.", name)
     elif numeric == len(codes):
-        remarks.note("Numeric codes count as ordered: {}.", name)
+        log.note("Numeric codes count as ordered: {}.", name)
 
 
 def _natural_order(option: Option) -> tuple[bool, float, str]:
@@ -253,7 +253,7 @@ def _natural_order(option: Option) -> tuple[bool, float, str]:
     return not numeric, float(option.code) if numeric else 0, match_key(option.code)
 
 
-def _surveymonkey_box(name: str, item: Item) -> Question | None:
+def _surveymonkey_box(name: str, item: Cells) -> Question | None:
     """SurveyMonkey writes a ticked box's own label into its column, and otherwise nothing."""
     stem, choice = split_box(name)
     ticks = {match_key(text) for text in item.texts if text}

@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from mirrorpoll.formats.answers.numbers import read_numbers
-from mirrorpoll.formats.answers.side import Selection, Side
+from mirrorpoll.formats.answers.source_reader import Selection, SourceReader
 from mirrorpoll.formats.answers.spellings import NULLS, is_tag, with_point
 from mirrorpoll.formats.tables import Table
 from mirrorpoll.survey import Design, InputError, match_key
@@ -39,9 +39,11 @@ def combined(*columns: Indices) -> Indices:
     return joint
 
 
-def read_weights(side: Side, table: Table, needed: NDArray[np.bool_]) -> NDArray[np.float64] | None:
+def read_weights(
+    reader: SourceReader, table: Table, needed: NDArray[np.bool_]
+) -> NDArray[np.float64] | None:
     """Each row's weight. Only a row that is not `needed`, having no answers, may lack one."""
-    if (column := side.design_columns.get("weight")) is None:
+    if (column := reader.design_columns.get("weight")) is None:
         return None
     weights = read_numbers(table, column, "weight")
     if len(lacking := np.flatnonzero(np.isnan(weights) & needed)):
@@ -49,25 +51,25 @@ def read_weights(side: Side, table: Table, needed: NDArray[np.bool_]) -> NDArray
         raise InputError(
             f"{table.place(column, lacking[0])}: the weight {cell!r} "
             f"is blank or missing, as it is in {len(lacking):,} of {len(weights):,} rows. Fill it "
-            f"in, set it to 0 to leave a row out, or filter with {side.flag('where')}."
+            f"in, set it to 0 to leave a row out, or filter with {reader.flag('where')}."
         )
     weights = np.nan_to_num(weights)
     if not weights.any():
         raise InputError(f"{table.source}, column {column!r}: every weight is 0. Name another.")
-    if not side.source.weight:
-        side.remarks.note("weighted by {}.", column)
+    if not reader.source.weight:
+        reader.log.note("weighted by {}.", column)
     return weights
 
 
 def read_design(
-    side: Side, selection: Selection, rows: Indices, person: Indices | None = None
+    reader: SourceReader, selection: Selection, rows: Indices, person: Indices | None = None
 ) -> Design | None:
     """The design of the respondents at `rows` of the selection, as a domain of the whole table.
 
     `person` numbers the whole table's rows by respondent, where one respondent has several.
     """
     whole = selection.whole
-    named = {role: c for role, c in side.design_columns.items() if role != "weight"}
+    named = {role: c for role, c in reader.design_columns.items() if role != "weight"}
     units = {role: numbered(whole, column) for role, column in named.items()}
     if not units and person is None:
         return None
@@ -77,7 +79,7 @@ def read_design(
         if len(blank := selection.kept[numbers[selection.kept] < 0]):
             raise InputError(
                 f"{whole.place(named[role], blank[0])}: `{role}` is blank or missing, as it is in "
-                f"{len(blank):,} rows. Fill it in, or filter with {side.flag('where')}."
+                f"{len(blank):,} rows. Fill it in, or filter with {reader.flag('where')}."
             )
     strata, psu = units.get("strata"), units.get("psu", person)
     design = Design.from_columns(

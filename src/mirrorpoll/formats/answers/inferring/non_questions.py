@@ -2,7 +2,7 @@
 
 import re
 
-from mirrorpoll.formats.answers.items import Item
+from mirrorpoll.formats.answers.cells import Cells
 from mirrorpoll.formats.answers.spellings import MAYBE_NULLS, NULLS, is_number, with_point
 from mirrorpoll.formats.tables.table import name_key
 from mirrorpoll.survey import as_code
@@ -60,7 +60,7 @@ def reason_by_name(name: str, platform: str) -> str | None:
     return None
 
 
-def reason_by_values(item: Item, missing: frozenset[str]) -> str | None:
+def reason_by_values(item: Cells, missing: frozenset[str]) -> str | None:
     """Why a column's cells show that it is no closed question."""
     if len(item.texts) > 2_000:  # too many to be worth reading one by one
         texts, cells = item.texts[:2_000], 2_000

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from mirrorpoll.formats.answers.items import Item
+from mirrorpoll.formats.answers.cells import Cells
 from mirrorpoll.survey import NOT_ASKED, Question, Questionnaire, match_key
 
 _BOX = re.compile(r"(.+)(?: - )(.+)|(.+)_([^_]+)", re.DOTALL)
@@ -24,7 +24,7 @@ def split_box(question_id: str) -> tuple[str, str]:
     return (match[1] or match[3], match[2] or match[4]) if match else (question_id, "")
 
 
-def box_of(question: Question, ticked_list: Item) -> Item:
+def box_of(question: Question, ticked_list: Cells) -> Cells:
     """One box's cells, from a column that lists what was ticked: `1,3` or `Bus,Train`."""
     blank = question.recode[""]
     tick = next(option.code for option in question.options if option.code != blank)

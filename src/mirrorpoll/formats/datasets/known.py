@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from mirrorpoll.formats.answers import conversations, opinionqa
+from mirrorpoll.formats.datasets import conversations, opinionqa_answers
 from mirrorpoll.formats.tables import Table, TableFile, open_table
 from mirrorpoll.survey import InputError, Questionnaire
 
@@ -16,7 +16,7 @@ _WVS_MISSING |= {"-4": "Not asked", "-5": "Missing"}
 
 
 @dataclass(frozen=True, eq=False)
-class Opened:
+class Dataset:
     file: TableFile
     questionnaire: Questionnaire | None = None  # one that lies beside the answers
     weight: str | None = None  # the column to use unless another is named
@@ -35,18 +35,18 @@ class Opened:
         )
 
 
-def open_answers(data: str | PathLike[str] | pd.DataFrame, encoding: str | None) -> Opened:
+def open_answers(data: str | PathLike[str] | pd.DataFrame, encoding: str | None) -> Dataset:
     if isinstance(data, pd.DataFrame):
-        return Opened(open_table(data))
+        return Dataset(open_table(data))
     if not isinstance(data, str | PathLike):
         raise InputError(f"Expected a path or a DataFrame of answers, not {type(data).__name__}.")
     path = Path(data).expanduser()
-    if opinionqa.has_layout(path):
-        return Opened(*opinionqa.open_opinionqa(path, encoding))
+    if opinionqa_answers.has_layout(path):
+        return Dataset(*opinionqa_answers.open_opinionqa(path, encoding))
     if not path.is_dir():
-        return Opened(open_table(path, encoding=encoding))
+        return Dataset(open_table(path, encoding=encoding))
     if files := conversations.conversation_files(path):
-        return Opened(conversations.open_conversations(path, files, encoding), simulated=True)
+        return Dataset(conversations.open_conversations(path, files, encoding), simulated=True)
     raise InputError(
         f"{path} is a folder, but holds neither OpinionQA's info.csv nor llm-survey-eval's "
         ".json conversations. Name the file of answers."

@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from mirrorpoll.formats.answers.counted import Counted
 from mirrorpoll.formats.answers.decoding import decode, find_items, shape_of
-from mirrorpoll.formats.answers.guessing import drop_shared_columns, guess_questionnaire
-from mirrorpoll.formats.answers.reading import check_attributes, missing_codes, with_guesses
-from mirrorpoll.formats.answers.shape import Shape
-from mirrorpoll.formats.answers.side import SIMULATOR, Side, Source, open_side
+from mirrorpoll.formats.answers.inferring.questions import drop_shared_columns, guess_questionnaire
+from mirrorpoll.formats.answers.one_source import check_attributes, with_guesses
+from mirrorpoll.formats.answers.shapes.base import TableShape
+from mirrorpoll.formats.answers.shapes.counts import CountsShape
+from mirrorpoll.formats.answers.source import Source
+from mirrorpoll.formats.answers.source_reader import SIMULATOR, SourceReader, open_reader
 from mirrorpoll.formats.tables.table import name_key
 from mirrorpoll.survey import (
     EVERYONE,
@@ -23,21 +24,20 @@ from mirrorpoll.survey import (
 from mirrorpoll.survey.groups import CROSS
 
 
-def read_sides(
+def read_together(
     humans: Source,
     simulated: Mapping[str, Source],
     questionnaire: Questionnaire | None = None,
     *,
     by: Sequence[str] = (),
-    missing: Sequence[object] = (),
-    encoding: str | None = None,
 ) -> tuple[Responses, dict[str, Responses]]:
     """Both sides, with only the columns that the questions, the flags and `by` need.
 
     Without a questionnaire, that of a run or a folder serves; failing that, one is inferred from
     all sides. A table with a `simulator` column gives one simulator for each name in it.
+    The `missing` and `encoding` of `humans` apply to every table.
     """
-    codes = missing_codes(missing)
+    codes = humans.missing_codes
     ready = {n: r for n, source in simulated.items() if (r := _ready(source, n)) is not None}
     people = _ready(humans, "the humans")
     if questionnaire is None and (runs := [r for r in (people, *ready.values()) if r is not None]):
@@ -45,45 +45,45 @@ def read_sides(
 
     first = None
     if people is None:
-        first = shape_of(open_side(humans, questionnaire, by, encoding, simulated=False))
-        questionnaire = first.side.questionnaire
+        first = shape_of(open_reader(humans, questionnaire, by, simulated=False))
+        questionnaire = first.reader.questionnaire
     by = by or _own_attributes(first, people)
-    simulators: dict[str, Shape | Responses] = {}
+    simulators: dict[str, TableShape | Responses] = {}
     for name, source in simulated.items():
         if name in ready:
-            parts: Mapping[str, Shape | Responses] = {name: ready[name]}
+            parts: Mapping[str, TableShape | Responses] = {name: ready[name]}
         else:
-            source = _with_roles_of(humans, source)
-            side = open_side(source, questionnaire, by, encoding, simulated=True)
-            parts = tables = _by_simulator(name, side, alone=len(simulated) == 1)
+            source = replace(_with_roles_of(humans, source), encoding=humans.encoding)
+            reader = open_reader(source, questionnaire, by, simulated=True)
+            parts = tables = _by_simulator(name, reader, alone=len(simulated) == 1)
             for table in tables.values():
-                _warn_of_unused_weight(humans, table.side)
+                _warn_of_unused_weight(humans, table.reader)
         if twice := parts.keys() & simulators.keys():
             raise InputError(f"Two simulators are called {twice.pop()!r}. Name each as NAME=PATH.")
         simulators |= parts
 
-    shapes = [shape for shape in (first, *simulators.values()) if isinstance(shape, Shape)]
-    read = dict(zip(shapes, _read_together(shapes, questionnaire, codes), strict=True))
+    shapes = [shape for shape in (first, *simulators.values()) if isinstance(shape, TableShape)]
+    read = dict(zip(shapes, _decode_all(shapes, questionnaire, codes), strict=True))
     if first is not None:
         people = read[first]
         check_attributes(first, people)
     assert people is not None
     if not simulated:
         people = _warned_of_asked(people, by)
-    return people, {n: read[s] if isinstance(s, Shape) else s for n, s in simulators.items()}
+    return people, {n: read[s] if isinstance(s, TableShape) else s for n, s in simulators.items()}
 
 
-def _own_attributes(shape: Shape | None, people: Responses | None) -> list[str]:
+def _own_attributes(shape: TableShape | None, people: Responses | None) -> list[str]:
     """A table of counts brings its own groups, so simulators need those columns unasked."""
     if people is not None:
         return people.own_attributes
-    groups: Sequence[Group] = shape.groups if isinstance(shape, Counted) else ()
+    groups: Sequence[Group] = shape.groups if isinstance(shape, CountsShape) else ()
     return list(dict.fromkeys(group.attribute for group in groups if group != EVERYONE))
 
 
-def _warn_of_unused_weight(humans: Source, side: Side) -> None:
-    if humans.weight and side.column(humans.weight) and "weight" not in side.design_columns:
-        side.remarks.warn(
+def _warn_of_unused_weight(humans: Source, reader: SourceReader) -> None:
+    if humans.weight and reader.column(humans.weight) and "weight" not in reader.design_columns:
+        reader.log.warn(
             "only the people are weighted by {}, though the simulated answers have that column "
             "too. If each stands for one of these people, add --simulated-weight.",
             humans.weight,
@@ -101,8 +101,8 @@ def _warned_of_asked(people: Responses, by: Sequence[str]) -> Responses:
     return replace(people, diagnostics=(*people.diagnostics, warning("group-asked", text)))
 
 
-def _read_together(
-    shapes: Sequence[Shape], questionnaire: Questionnaire | None, missing: Sequence[str]
+def _decode_all(
+    shapes: Sequence[TableShape], questionnaire: Questionnaire | None, missing: Sequence[str]
 ) -> list[Responses]:
     if questionnaire is None:
         guessed, held = guess_questionnaire(shapes, missing, drop_constants=True)
@@ -110,7 +110,7 @@ def _read_together(
         others = [decode(s, bare, i, missing) for s, i in zip(shapes[1:], held[1:], strict=True)]
         return [with_guesses(decode(shapes[0], guessed, held[0], missing)), *others]
     held = [find_items(shape, questionnaire) for shape in shapes]
-    if shapes and not shapes[0].side.simulated:
+    if shapes and not shapes[0].reader.simulated:
         for shape, items in zip(shapes[1:], held[1:], strict=True):
             drop_shared_columns(shapes[0], held[0], shape, items)
     return [decode(s, questionnaire, i, missing) for s, i in zip(shapes, held, strict=True)]
@@ -119,7 +119,7 @@ def _read_together(
 def _ready(source: Source, name: str) -> Responses | None:
     if not isinstance(source.data, Responses):
         return None
-    if any((source.weight, source.strata, source.psu, source.where, source.columns)):
+    if source.names_columns:
         raise InputError(
             f"The answers of {name} come from a run, which has no columns to weight, filter or "
             "map. Leave those flags out, or name the run's answers.csv."
@@ -145,14 +145,14 @@ def _joined(questionnaires: Sequence[Questionnaire]) -> Questionnaire:
     return replace(questionnaires[0], questions=tuple(questions.values()))
 
 
-def _by_simulator(name: str, side: Side, *, alone: bool) -> dict[str, Shape]:
-    shape = shape_of(side)
-    if side.column(SIMULATOR) is None:
+def _by_simulator(name: str, reader: SourceReader, *, alone: bool) -> dict[str, TableShape]:
+    shape = shape_of(reader)
+    if reader.column(SIMULATOR) is None:
         return {name: shape}
     shape.items(())
-    names = side.simulators(shape.selection.table)
+    names = reader.simulators(shape.selection.table)
     if len(names) < 2:
         return {name: shape}
     if "" in names:
-        raise InputError(f"{side.file.source}: some rows have a blank `{SIMULATOR}`. Fill it in.")
-    return {own if alone else f"{name}:{own}": shape_of(side.only(own)) for own in names}
+        raise InputError(f"{reader.file.source}: some rows have a blank `{SIMULATOR}`. Fill it in.")
+    return {own if alone else f"{name}:{own}": shape_of(reader.only(own)) for own in names}

@@ -1,0 +1,1 @@
+"""A questionnaire for tables that come without one."""

@@ -1,0 +1,1 @@
+"""The three shapes of a table of answers: wide, long and counts."""
