@@ -1,8 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+# One worker a core, so torch and BLAS get one thread each. `worksteal` hands out neighbouring
+# tests together, which keeps fixtures shared, and rebalances at the end. Each worker loads torch
+# and a model, hence the cap.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses logical --maxprocesses 8 --dist worksteal
 
-.PHONY: demo test install
+.PHONY: demo test quick install
 
 demo: $(INSTALLED)
 	$(BIN)/mirrorpoll demo
@@ -12,7 +16,12 @@ test: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest
+	$(PYTEST)
+
+quick: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(PYTEST) -m "not (slow or model or llama_server or browser or corpus)"
 
 install: $(INSTALLED)
 

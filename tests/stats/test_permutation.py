@@ -46,6 +46,7 @@ def test_agrees_with_scipys_monte_carlo_test(p, n2):
         assert result.pvalue[cell] == pytest.approx(pvalue, rel=0.15, abs=0.004)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("exact", [False, True])
 @pytest.mark.parametrize(
     ("p", "n1", "n2", "fewest"),
@@ -65,6 +66,7 @@ def test_a_true_null_is_rejected_at_the_nominal_rate(p, n1, n2, fewest, exact):
         assert np.mean(result.pvalue <= alpha) <= alpha + 3 * np.sqrt(alpha / 4000)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("p", "shift"), [(FIVE, 0.35), (NINE, 0.5)])
 def test_has_the_power_of_the_chi_square_test(p, shift):
     pair = samples(p, np.array(p) * (1 - shift) + shift / len(p), 800, 150, 1000)

@@ -82,6 +82,7 @@ def test_the_test_gives_the_exact_p_value_or_a_bound_far_out(tables):
     assert (pvalues[far] < 1e-4).all()
 
 
+@pytest.mark.slow
 @settings(max_examples=200)
 @given(count_pairs(most=4))
 def test_any_small_table_gets_its_exact_p_value_and_a_true_bound(pair):
