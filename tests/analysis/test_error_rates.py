@@ -1,27 +1,22 @@
-"""False alarms, power and coverage, counted over seeded samples from known populations.
+"""False alarms, power and coverage of `evaluate`, over seeded samples from known populations.
 
-Each bound leaves room for the sampling error of the number of trials behind it.
+One call holds many trials: each question is one for the tests of cells, and each group for the
+structure test and the intervals. Each bound leaves room for the sampling error of its trials.
 """
 
 import numpy as np
-import pandas as pd
 import pytest
-from scipy.stats import binom
+from scipy.stats import binom, norm
 
-from mirrorpoll.analysis import Settings, evaluate
-from mirrorpoll.analysis.cells import Cells
-from mirrorpoll.analysis.evaluating import prepare
-from mirrorpoll.analysis.intervals import tvd_intervals
-from mirrorpoll.analysis.remarks import Remarks
-from mirrorpoll.analysis.structure import structure_table
-from mirrorpoll.analysis.verdicts import judge
+import mirrorpoll as mp
 from mirrorpoll.stats import structure
-from mirrorpoll.stats.equivalence import tvd_upper
 from mirrorpoll.survey import Basis
 from tests.analysis import null_samples as null
+from tests.analysis.null_samples import Sample, as_groups
 from tests.analysis.surveys import draw, probabilities, rows, table
 
-QUICK = Settings(resamples=199)
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::mirrorpoll.MirrorpollWarning")]
+
 DESIGNS = [
     null.unweighted,
     null.weighted,
@@ -33,30 +28,27 @@ DESIGNS = [
 
 
 def cells_of(humans, simulated):
-    """Every question is one trial. Only the steps that the table of questions needs are run."""
-    samples, _, (people, model) = prepare(humans, {"m": simulated}, [], QUICK, Remarks())
-    cells = Cells(people.shares, model.shares, people.n_eff, model.n_eff, samples[0].layout, QUICK)
-    return judge(cells, people, model)
+    return mp.evaluate(humans, simulated, resamples=199).questions
 
 
-def structure_of(humans, simulated, seed):
-    settings, remarks = Settings(seed=seed), Remarks()
-    (people, model), grouping, _ = prepare(humans, {"m": simulated}, [], settings, remarks)
-    return structure_table(people, {"m": model}, grouping, settings, remarks)[0].iloc[0]
+def result_of(pairs, **fields):
+    """Pairs of a human and a simulated sample, evaluated with each pair as one group."""
+    humans, simulated = (as_groups(samples, **fields) for samples in zip(*pairs, strict=True))
+    return mp.evaluate(humans, simulated, by="trial", resamples=199)
 
 
-def interval_of(humans, simulated, seed):
-    settings = Settings(seed=seed)
-    samples, grouping, (people, model) = prepare(humans, {"m": simulated}, [], settings, Remarks())
-    layout = samples[0].layout
-    cells = Cells(people.shares, model.shares, people.n_eff, model.n_eff, layout, settings)
-    (found,) = tvd_intervals(samples, grouping, [cells])
-    return found["tvd_low"][0], found["tvd_high"][0]
+def structure_of(pairs):
+    found = result_of(pairs).structure.query("attribute == 'trial'")
+    assert found["p_value"].count() == len(pairs)
+    return found
 
 
 @pytest.mark.parametrize("design", [*DESIGNS, null.exact])
 def test_the_permutation_test_keeps_its_level(design):
-    found = cells_of(*design(np.random.default_rng(0), 2000))
+    humans, simulated = design(np.random.default_rng(0), 2000)
+    # Unlinked answers spare `evaluate` the correlations of two million pairs of questions.
+    found = cells_of(humans.responses(), simulated.responses(linked=False))
+    assert found["p_permutation"].count() == 2000
     assert np.mean(found["p_permutation"] <= 0.05) <= 0.07
     assert np.mean(found["verdict"] == "different") <= 0.002
 
@@ -64,9 +56,11 @@ def test_the_permutation_test_keeps_its_level(design):
 @pytest.mark.parametrize("design", [null.weighted, null.clustered])
 def test_these_designs_would_fail_if_taken_for_simple_random_samples(design):
     humans, simulated = design(np.random.default_rng(0), 600)
-    counts = prepare(humans, {}, [], QUICK, Remarks())[2][0]
-    naive = table(counts.shares * counts.n[..., None])
-    assert np.mean(cells_of(naive, simulated)["p_permutation"] <= 0.05) > 0.09
+    respondents = len(humans.answers)
+    chosen = humans.answers[..., None] == np.arange(humans.options)
+    totals = (chosen * humans.weights.reshape(respondents, -1, 1)).sum(axis=0)
+    naive = table(respondents * totals / totals.sum(axis=-1, keepdims=True))
+    assert np.mean(cells_of(naive, simulated.responses())["p_permutation"] <= 0.05) > 0.09
 
 
 def test_the_permutation_test_has_the_power_of_chi_square():
@@ -105,16 +99,17 @@ def test_a_clustered_sample_at_the_margin_is_rarely_called_equivalent():
     found = cells_of(humans, table(rng.multinomial(20_000, [0.2] * 3 + [0.4 / 3] * 3, trials)))
     assert 0.02 < np.mean(found["verdict"] == "equivalent") <= 0.06
 
-    n_eff = prepare(humans, {}, [], QUICK, Remarks())[2][0].n_eff
-    assert np.mean(tvd_upper(found["tvd"], n_eff, 20_000, 0.05) < 0.1) > 0.1
+    allowance = norm.ppf(0.95) * np.sqrt(1 / found["n_eff_human"] + 1 / 20_000) / 2
+    assert np.mean(found["tvd"] + allowance < 0.1) > 0.1
 
 
 def test_a_sample_of_a_long_surveys_pairs_gives_the_floor_of_all_of_them(monkeypatch):
-    humans, simulated = null.unweighted(np.random.default_rng(0), 90, independent=False)
-    sampled = structure_of(humans, simulated, 0)
+    samples = null.unweighted(np.random.default_rng(0), 90, independent=False)
+    sides = [sample.responses() for sample in samples]
+    sampled = mp.evaluate(*sides, resamples=199).structure.iloc[0]
     assert sampled["pairs"] > structure.MOST_PAIRS_DRAWN
     monkeypatch.setattr(structure, "MOST_PAIRS_DRAWN", sampled["pairs"])
-    whole = structure_of(humans, simulated, 0)
+    whole = mp.evaluate(*sides, resamples=199).structure.iloc[0]
     assert sampled["distance"] == whole["distance"]
     assert sampled["distance_floor"] == pytest.approx(whole["distance_floor"], rel=0.03)
     assert sampled["p_value"] == pytest.approx(whole["p_value"], abs=0.1)
@@ -125,9 +120,7 @@ def test_the_structure_test_keeps_its_level_and_its_floor_is_what_a_true_null_sc
     trials, alarms = 120, []
     for design in [*DESIGNS, null.split_ballot, null.split_ballot_on_both_sides]:
         rng = np.random.default_rng(0)
-        found = pd.DataFrame(
-            structure_of(*design(rng, 6, independent=False), seed) for seed in range(trials)
-        )
+        found = structure_of([design(rng, 6, independent=False) for _ in range(trials)])
         alarms.append((found["p_value"] <= 0.05).sum())
         assert alarms[-1] <= binom.ppf(0.995, trials, 0.06), design.__name__
         distance, floor = np.linalg.norm(found[["distance", "distance_floor"]], axis=0)
@@ -137,39 +130,32 @@ def test_the_structure_test_keeps_its_level_and_its_floor_is_what_a_true_null_sc
 
 def test_the_structure_test_finds_weakened_correlations():
     rng, shares = np.random.default_rng(0), np.tile(null.SHARES, (8, 1))
-    found = [
-        structure_of(
-            rows(draw(rng, 800, shares, loading=0.7)),
-            rows(draw(rng, 200, shares, loading=0.5)),
-            seed,
-        )
-        for seed in range(20)
+    pairs = [
+        (Sample(draw(rng, 800, shares, loading=0.7)), Sample(draw(rng, 200, shares, loading=0.5)))
+        for _ in range(20)
     ]
-    assert np.mean([row["p_value"] <= 0.05 for row in found]) >= 0.9
+    assert np.mean(structure_of(pairs)["p_value"] <= 0.05) >= 0.9
 
 
 @pytest.mark.parametrize("design", [null.unweighted, null.weighted, null.clustered])
 @pytest.mark.parametrize("gap", [0.0, 0.3])
 def test_intervals_from_respondents_cover_the_true_mean_distance(design, gap):
     """Every question errs the same way, so one respondent's answers move them all together."""
-    rng, covered = np.random.default_rng(0), []
+    rng, trials = np.random.default_rng(0), 150
     wrong = np.tile(null.SHARES + gap * np.array([0.5, 0.5, -0.5, -0.5, 0]), (6, 1))
-    for seed in range(150):
-        humans, _ = design(rng, 6, independent=False)
-        low, high = interval_of(humans, rows(draw(rng, 300, wrong, loading=0.8)), seed)
-        covered.append(low <= gap <= high)
-        assert high - low < 0.25
-    assert np.mean(covered) >= 0.93
+    pairs = [
+        (design(rng, 6, independent=False)[0], Sample(draw(rng, 300, wrong, loading=0.8)))
+        for _ in range(trials)
+    ]
+    found = result_of(pairs, linked=False).summary.query("attribute == 'trial' and not baseline")
+    assert len(found) == trials
+    assert (found["tvd_high"] - found["tvd_low"] < 0.25).all()
+    assert np.mean((found["tvd_low"] <= gap) & (gap <= found["tvd_high"])) >= 0.93
 
 
 def test_a_few_grossly_wrong_cells_are_found_among_thousands():
     rng = np.random.default_rng(0)
     human, simulated = (rng.multinomial(n, null.SHARES, 3000) for n in (400, 100))
     simulated[:4] = [70, 10, 10, 5, 5]
-    found = evaluate(table(human), {"m": table(simulated)}, settings=QUICK).questions
-    assert found.query("verdict == 'different'")["question"].tolist()[:4] == [
-        "q0",
-        "q1",
-        "q2",
-        "q3",
-    ]
+    different = cells_of(table(human), table(simulated)).query("verdict == 'different'")
+    assert different["question"].tolist()[:4] == ["q0", "q1", "q2", "q3"]
