@@ -1,4 +1,8 @@
-"""Tables as Markdown and LaTeX, with every label kept as text."""
+"""Tables as Markdown and LaTeX, with every label kept as text.
+
+pandas' `to_markdown` escapes nothing, so a label's `|` would start a column, and its `Styler`
+leaves `[`, `<` and `|` for LaTeX to misread. Escaping is most of this file.
+"""
 
 import math
 import re

@@ -26,7 +26,50 @@ def evaluate(
     conventions: str = defaults.CONVENTIONS,
     group_languages: Mapping[str, str | Sequence[str]] | None = None,
 ) -> Result:
-    """Compare people with one simulator, or with several by name, overall and in each group."""
+    """Compare people with one or more simulators, in the whole sample and in each group.
+
+    Parameters
+    ----------
+    humans : Responses
+        The people's answers.
+    simulated : Responses or mapping of str to Responses
+        One simulator, which is then called "model", or several by name.
+    by : str or sequence of str, optional
+        The columns that form groups. `"sex:party"` crosses two.
+    alpha : float, default 0.05
+        The significance level.
+    margin : float, default 0.10
+        The largest total variation distance that counts as a match.
+    resamples : int, default 9999
+        The most that a permutation test draws.
+    seed : int, default 0
+        One seed gives one result.
+    nonresponse : {"exclude", "include"}, optional
+        Whether options such as "Don't know" are compared. The conventions set the default.
+    conventions : {"standard", "radius", "misalignment", "llm-survey-eval"}
+        Whose formulas to follow.
+    group_languages : mapping of str to str or sequence of str, optional
+        Each group's own languages, to test whether asking in them helps.
+
+    Returns
+    -------
+    Result
+
+    Raises
+    ------
+    InputError
+        If the samples share no question, or an argument is invalid.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import mirrorpoll as mp
+    >>> people = mp.read_responses(pd.DataFrame({"trust": [1] * 300 + [2] * 700}))
+    >>> model = mp.read_responses(pd.DataFrame({"trust": [1] * 100 + [2] * 100}))
+    >>> mp.evaluate(people, model).questions[["question", "tvd", "verdict"]]
+      question  tvd    verdict
+    0    trust  0.2  different
+    """
     settings = Settings(
         alpha, margin, resamples, seed, nonresponse, conventions, group_languages or {}
     )
@@ -45,7 +88,36 @@ def compare_groups(
     nonresponse: str | None = None,
     conventions: str = defaults.CONVENTIONS,
 ) -> GroupResult:
-    """Compare groups of people with each other: the yardstick for a simulator's distances."""
+    """Compare groups of people with each other: the yardstick for a simulator's distances.
+
+    Parameters
+    ----------
+    humans : Responses
+        The people's answers.
+    by : str or sequence of str
+        The columns that form groups. Each column's groups are compared in pairs.
+    seed : int, default 0
+        One seed gives one result.
+    nonresponse : {"exclude", "include"}, optional
+        Whether options such as "Don't know" are compared. The conventions set the default.
+    conventions : {"standard", "radius", "misalignment", "llm-survey-eval"}
+        Whose formulas to follow.
+
+    Returns
+    -------
+    GroupResult
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import mirrorpoll as mp
+    >>> table = pd.DataFrame({"sex": list("FFFFMMMM"), "trust": [1, 1, 1, 2, 1, 2, 2, 2]})
+    >>> people = mp.read_responses(table, attributes=["sex"])
+    >>> mp.compare_groups(people, by="sex").groups[["group", "other", "tvd"]]
+      group other  tvd
+    0     F     M  0.5
+    1     M     F  0.5
+    """
     settings = Settings(seed=seed, nonresponse=nonresponse, conventions=conventions)
     known = _known_warnings(humans)
     result = GroupResult(analysis.compare_groups(humans, by=_names(by), settings=settings))

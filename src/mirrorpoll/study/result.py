@@ -9,7 +9,7 @@ import pandas as pd
 
 from mirrorpoll import report
 from mirrorpoll.analysis.result import Evaluation, GroupComparison
-from mirrorpoll.survey import InputError, suggestion
+from mirrorpoll.survey import Diagnosed, InputError, suggestion
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -18,9 +18,10 @@ _Content = TypeVar("_Content", Evaluation, GroupComparison)
 _save = report.save
 
 
-class _Presented(Generic[_Content]):
+class _Presented(Diagnosed, Generic[_Content]):
     def __init__(self, content: _Content) -> None:
         self._content: _Content = content
+        self.diagnostics = content.diagnostics
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -32,18 +33,16 @@ class _Presented(Generic[_Content]):
         """Matplotlib figures by name, each drawn when it is first asked for."""
         return report.figures(self._content)
 
-    @property
-    def notes(self) -> tuple[str, ...]:
-        """What was assumed or left out."""
-        return self._content.notes
-
-    @property
-    def warnings(self) -> tuple[str, ...]:
-        """What may make a number misleading."""
-        return self._content.warnings
-
     def save(self, folder: str | PathLike[str], *, report: bool = True) -> None:
-        """Write the tables and `result.json`, and with `report` the page and its figures."""
+        """Write each table as CSV, and `result.json`.
+
+        Parameters
+        ----------
+        folder : str or path
+            Made if need be. An earlier save's files are replaced, and other files stay.
+        report : bool, default True
+            Also write `report.html` and `figures/`.
+        """
         _save(self._content, Path(folder), report=report)
 
     def to_json(self) -> str:
@@ -51,11 +50,23 @@ class _Presented(Generic[_Content]):
         return report.to_json(self._content)
 
     def to_markdown(self, table: str | None = None) -> str:
-        """The headline table, or one of `tables`, as Markdown."""
+        """A table as Markdown text.
+
+        Parameters
+        ----------
+        table : str, optional
+            One of `tables`. By default, the headline scores.
+        """
         return report.to_markdown(self._table(table))
 
     def to_latex(self, table: str | None = None) -> str:
-        """The headline table, or one of `tables`, as LaTeX."""
+        """A table as LaTeX text.
+
+        Parameters
+        ----------
+        table : str, optional
+            One of `tables`. By default, the headline scores.
+        """
         return report.to_latex(self._table(table))
 
     def _table(self, name: str | None) -> pd.DataFrame:
@@ -73,7 +84,22 @@ class _Presented(Generic[_Content]):
 
 
 class Result(_Presented[Evaluation]):
-    """People compared with one or more simulators."""
+    r"""People compared with one or more simulators, from `evaluate` or `run_study`.
+
+    Printing it gives the findings in a few lines.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import mirrorpoll as mp
+    >>> people = mp.read_responses(pd.DataFrame({"trust": [1] * 300 + [2] * 700}))
+    >>> result = mp.evaluate(people, people)
+    >>> str(result).splitlines()[1]
+    'Yes, on these questions. It matches the sample as a whole on the one question.'
+    >>> result.save("out", report=False)
+    >>> result.to_markdown().startswith("| Simulator"), r"\toprule" in result.to_latex("summary")
+    (True, True)
+    """
 
     @property
     def summary(self) -> pd.DataFrame:
@@ -102,7 +128,17 @@ class Result(_Presented[Evaluation]):
 
 
 class GroupResult(_Presented[GroupComparison]):
-    """Groups of people compared with each other."""
+    """Groups of people compared with each other, from `compare_groups`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import mirrorpoll as mp
+    >>> table = pd.DataFrame({"sex": list("FFMM"), "trust": [1, 2, 2, 2]})
+    >>> result = mp.compare_groups(mp.read_responses(table, attributes=["sex"]), by="sex")
+    >>> list(result.tables)
+    ['groups']
+    """
 
     @property
     def groups(self) -> pd.DataFrame:
