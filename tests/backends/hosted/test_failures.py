@@ -1,5 +1,6 @@
 import json
 import socket
+import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mirrorpoll.backends import Stop, model_spec, open_backend
-from mirrorpoll.backends.hosted import caller, connections, faults, pacing
+from mirrorpoll.backends.hosted import caller, client, faults, pacing
 from mirrorpoll.backends.hosted.completion import Completion, read_completion
 from mirrorpoll.backends.hosted.faults import Fault, Kind, read_fault, retry_after
 from mirrorpoll.survey import InputError, RunError
@@ -96,7 +97,7 @@ def test_a_server_that_was_never_there_is_bad_input():
 
 
 def test_a_server_that_hangs_ends_the_run(connect, monkeypatch):
-    monkeypatch.setattr(connections, "TIMEOUT", openai.Timeout(60, read=0.05))
+    monkeypatch.setattr(client, "TIMEOUT", openai.Timeout(60, read=0.05))
     server, backend = connect(lambda call: (server.stopped.wait(), completion())[1])
     with pytest.raises(RunError, match="does not answer them in time"):
         ask_many(backend, 100)
@@ -104,13 +105,13 @@ def test_a_server_that_hangs_ends_the_run(connect, monkeypatch):
 
 def post_with(monkeypatch, fault_for):
     """Give some calls a fault that would take a real server long to produce."""
-    post = connections.Connections.post
+    post = client.Client.post
 
     def faulty(self, body):
         kind = fault_for(body["seed"])
         return Completion(fault=Fault(kind, "timed out")) if kind else post(self, body)
 
-    monkeypatch.setattr(connections.Connections, "post", faulty)
+    monkeypatch.setattr(client.Client, "post", faulty)
 
 
 @pytest.mark.parametrize("concurrency", [1, 4])
@@ -329,3 +330,18 @@ def test_closing_ends_every_wait(connect, waiting_for):
         waiting.result(timeout=30)
     pool.shutdown()
     assert len(server.calls) == 1
+
+
+def test_closing_between_a_calls_turn_and_its_sending_ends_it(connect, monkeypatch):
+    server, backend = connect(in_turn(completion()))
+    post_with(monkeypatch, lambda _: backend.close())
+    with pytest.raises(RunError, match="closed"):
+        ask(backend)
+    assert server.calls == []
+
+
+def test_many_calls_are_in_flight_at_once_and_their_connections_are_reused(connect):
+    everyone = threading.Barrier(120, timeout=60)  # httpx's default pool holds 100
+    server, backend = connect(lambda call: (everyone.wait(), completion())[1], concurrency=120)
+    assert [reply.text for reply in ask_many(backend, 240)] == ["1"] * 240
+    assert len(server.connections) == 120

@@ -1,4 +1,13 @@
-"""Calling until there is a reply, and knowing when to give up on a call or on the run."""
+"""Retrying a call, and deciding when to give up on it or on the whole run.
+
+The SDK's own retries (openai 3.76) are switched off, since they lose documented behaviour:
+
+- They go by status alone. A 200 that is garbled, empty or holds an error is not tried again, while
+  a 429 that means "out of credit" or "request too large" is.
+- They give up at a `Retry-After` above two minutes, where we wait ten, and have one number of tries
+  for every kind of fault, so a silent server would take 8 x 10 minutes.
+- Closing the client does not end their sleep, so Ctrl-C would have to wait it out.
+"""
 
 import itertools
 import random
@@ -9,8 +18,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NoReturn
 
+from mirrorpoll.backends.hosted.client import Client
 from mirrorpoll.backends.hosted.completion import Completion, Tokens
-from mirrorpoll.backends.hosted.connections import Connections
 from mirrorpoll.backends.hosted.endpoint import Endpoint
 from mirrorpoll.backends.hosted.faults import Fault, Kind
 from mirrorpoll.backends.hosted.pacing import Pacer
@@ -36,7 +45,7 @@ class Caller:
         self._endpoint = endpoint
         self._model = model
         self._pacer = pacer
-        self._connections = Connections(endpoint)
+        self._client = Client(endpoint)
         self._lock = threading.Lock()
         self._reached = False
         self._last_reply: float | None = None
@@ -105,13 +114,13 @@ class Caller:
     def close(self) -> None:
         with self._lock:
             self._pacer.stop()
-        self._connections.close()
+        self._client.close()
 
     def _try_once(self, body: Mapping[str, Any]) -> Completion:
         self._pacer.wait_for_turn()
         if self._pacer.stopped:
             self._raise_ending()
-        completion = self._connections.post(body)
+        completion = self._client.post(body)
         if completion.fault is None:
             with self._lock:
                 self._last_reply, self._failures_in_a_row = time.monotonic(), 0
