@@ -1,3 +1,4 @@
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -23,8 +24,13 @@ def test_radius_tests_history_personas_against_baselines_and_each_other(tmp_path
     assert {"model=cooler", "uniform", "random", "normal"} <= set(others)
 
 
-def test_credibility_compares_twelve_conditions_with_six_countries(tmp_path):
-    results = rehearsed("credibility", tmp_path)
+def test_credibility_compares_twelve_conditions_with_six_countries(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(REHEARSE.parent)
+    script = runpy.run_path(REHEARSE)
+    # Generating is most of the cost, and this model reaches no answer in 24 tokens either.
+    script["SMALLER"]["credibility"]["max_tokens"] = 4
+    assert script["rehearse"]("credibility", tmp_path / "credibility") == 0
+    results = tmp_path / "credibility" / "results"
     assert pd.read_csv(results / "answers.csv").simulator.nunique() == 12
     table = pd.read_csv(results / "table_conditions.csv", header=[0, 1], index_col=0)
     assert table["msd"].filter(like="prompt=direct", axis=0).dropna().shape == (6, 6)
