@@ -146,9 +146,18 @@ class CountedResponses(Responses):
     counts: Counts
 
     @classmethod
-    def of(cls, questionnaire: Questionnaire, counts: Counts) -> "CountedResponses":
-        nobody = np.empty((0, len(questionnaire)), dtype=np.int16)
-        return cls(questionnaire, nobody, Respondents(), linked=False, counts=counts)
+    def of(
+        cls,
+        questionnaire: Questionnaire,
+        counts: Counts,
+        source: str = "",
+        diagnostics: tuple[Diagnostic, ...] = (),
+    ) -> "CountedResponses":
+        no_rows = np.empty((0, len(questionnaire)), dtype=np.int16)
+        nobody = Respondents(source=source)
+        return cls(
+            questionnaire, no_rows, nobody, linked=False, diagnostics=diagnostics, counts=counts
+        )
 
     @property
     def _extent(self) -> str:

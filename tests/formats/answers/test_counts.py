@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from mirrorpoll.formats.answers import infer_questionnaire
+from mirrorpoll.formats.answers import Source, infer_questionnaire
 from mirrorpoll.survey import EVERYONE, Group, InputError
 from tests.formats.surveys import AGREE, options, read_answers, said, survey, write
 
@@ -19,7 +19,7 @@ def test_counts_need_no_questionnaire_and_keep_their_order_and_wording(tmp_path)
     assert [code for code, _ in options(responses, "q")] == ["Yes", "None", "Maybe"]
     assert responses.counts.shares.tolist() == [[[0.75, 0, 0.25]]]
     assert (responses.counts.groups, responses.counts.n.tolist()) == ((EVERYONE,), [[40]])
-    assert infer_questionnaire(tmp_path / "answers.csv")["q"].text == "Parks?"
+    assert infer_questionnaire(Source(tmp_path / "answers.csv"))["q"].text == "Parks?"
 
 
 def test_missing_codes_are_non_response(tmp_path):

@@ -93,7 +93,7 @@ def test_scales_labelled_at_their_ends_and_undeclared_non_response(tmp_path):
             "pm": {-1: "Worse", 0: "Same", 1: "Better"},
         },
     )
-    asked = infer_questionnaire(tmp_path / "a.sav")
+    asked = infer_questionnaire(Source(tmp_path / "a.sav"))
     assert [option.label for option in asked["lr"].options] == ["Left", *"23456", "Right"]
     assert [option.code for option in asked["lr"].nonresponse] == ["98"]
     assert [option.code for option in asked["yn"].options] == ["1", "5"]
@@ -103,4 +103,4 @@ def test_scales_labelled_at_their_ends_and_undeclared_non_response(tmp_path):
 def test_labels_give_a_questionnaire_without_any_rows(tmp_path):
     empty = pd.DataFrame({"q1": np.array([], dtype=float)})
     pyreadstat.write_sav(empty, tmp_path / "a.sav", variable_value_labels={"q1": SCALE})
-    assert infer_questionnaire(tmp_path / "a.sav")["q1"].options == AGREE.options
+    assert infer_questionnaire(Source(tmp_path / "a.sav"))["q1"].options == AGREE.options

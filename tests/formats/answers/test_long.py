@@ -12,6 +12,7 @@ from tests.formats.surveys import AGREE, SURVEY, codes, question, read_answers, 
 ONE = survey(AGREE)
 
 
+@pytest.mark.slow
 @given(
     st.lists(st.tuples(*[st.sampled_from([1, 2, 3, -9, None])] * 2), min_size=1, max_size=8),
     st.randoms(use_true_random=False),

@@ -146,3 +146,24 @@ def test_the_limit_on_options():
 def test_surveymonkey_tick_boxes(tmp_path):
     text = "Respondent ID,Travel by,\n,Bus,Car\n1,Bus,\n2,Bus,Car\n3,,\n"
     assert codes(read_answers(write(tmp_path, text)), "Travel by - Car") == ["0", "1", "-"]
+
+
+def test_a_name_that_may_be_a_weights_is_settled_by_its_values():
+    table = {"q": [1, 2], "weight_post": [0.8, 1.2], "anweight": [1, 2]}
+    ratings = {"weight_concern": [1, 99], "overweight": [0, 1], "Trying to lose weight?": [1, 2]}
+    responses = read_answers(pd.DataFrame(table | ratings))
+    assert responses.questionnaire.ids == ("q", *ratings)
+    assert "Left out as weights: weight_post, anweight." in responses.notes
+
+
+def test_each_guess_has_its_code_and_its_questions():
+    table = {"id": [1, 2, 3], "a": [1, 2, 99], "b": ["x", "y", "Refused"], "c": [1, 2, -9]}
+    found = read_answers(pd.DataFrame(table)).diagnostics
+    assert [(d.level, d.code, d.questions) for d in found] == [
+        ("note", "inferred", ()),
+        ("note", "no-question", ()),
+        ("note", "ordered", ("a", "c")),
+        ("note", "unordered", ("b",)),
+        ("warning", "undeclared-missing-codes", ("a", "c")),
+        ("warning", "nonresponse-as-option", ("b",)),
+    ]

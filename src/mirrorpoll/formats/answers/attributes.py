@@ -1,50 +1,109 @@
 """The columns that describe respondents, and the traits that a file's own labels give them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from mirrorpoll.formats.answers.cells import Cells
+from mirrorpoll.formats.answers.column_names import names_a_weight
+from mirrorpoll.formats.answers.source_reader import SourceReader
 from mirrorpoll.formats.answers.spellings import (
     MAYBE_NULLS,
     NULLS,
     is_number,
     is_tag,
+    match_keys,
     says_no_answer,
     says_not_asked,
     split_label,
+    suspicious_codes,
     with_point,
 )
 from mirrorpoll.formats.tables import Table
-from mirrorpoll.survey import Questionnaire, Trait, match_key
+from mirrorpoll.formats.tables.table import name_key
+from mirrorpoll.survey import Questionnaire, Respondents, Trait, as_code, match_key
 
 _NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|\.\d+)([eE][-+]\d\d?)?", re.ASCII)
 _PLAIN = re.compile(r"\d{1,15}(\.\d+)?", re.ASCII)
 _MOST_LABELLED = 2_000  # distinct values; beyond that a column is an identifier or a measurement
 
 
-def read_attribute(item: Cells) -> tuple[Any, Trait]:
+def read_attributes(
+    reader: SourceReader,
+    columns: Iterable[Cells],
+    index: pd.Index,
+    questionnaire: Questionnaire,
+    answers: NDArray[np.int16],
+) -> tuple[pd.DataFrame, Questionnaire]:
+    """The respondents' attributes, and the questionnaire with the traits that word them.
+
+    A question that is named as an attribute serves as one, with its answers as they were read.
+    """
+    read = {cells.name: read_attribute(cells) for cells in columns}
+    frame = pd.DataFrame({name: values for name, (values, _) in read.items()}, index, copy=False)
+    worded = with_traits(questionnaire, {name: trait for name, (_, trait) in read.items()})
+    questions = {name_key(question.id): question for question in questionnaire}
+    for name in reader.attributes or ():
+        column, question = Respondents(frame).column(name), questions.get(name_key(name))
+        if question and not (column and questionnaire.trait(name) != Trait()):
+            labels = {option.code: option.label for option in question.options}
+            # Non-response choices, NO_ANSWER and NOT_ASKED all become blanks.
+            codes = pd.Categorical([*labels, *[None] * (len(question.nonresponse) + 2)])
+            frame[column or question.id] = codes.take(answers[:, questionnaire.index(question.id)])
+            traits = {key: trait for key, trait in worded.traits.items() if key != column}
+            traits[question.id] = Trait(question.text, labels, missing=())
+            worded = replace(worded, traits=traits)
+        elif column:
+            trait = worded.trait(name)
+            known = match_keys([*worded.missing, *trait.options, *(trait.missing or ())])
+            _warn_of_undeclared_blanks(reader, frame[column], known)
+    if "weight" not in reader.design_columns:
+        unused = f"{{}} was not used as a weight. To use one, add {reader.flag('weight')}."
+        for name in reader.names:
+            if names_a_weight(name) and name_key(name) not in questions:
+                reader.log.note("unused-weight", unused, name)
+    return frame, worded
+
+
+def _warn_of_undeclared_blanks(
+    reader: SourceReader, attribute: pd.Series, known: frozenset[str]
+) -> None:
+    """A value such as 99 or NA would quietly form a group of its own."""
+    values = {as_code(value) for value in attribute.dropna().unique()}
+    for code in suspicious_codes([value for value in values if match_key(value) not in known]):
+        reader.log.suspect(code, str(attribute.name))
+    if blanks := [value for value in values if value.lower() in MAYBE_NULLS - known]:
+        reader.log.warn(
+            "na-as-value",
+            f"{min(blanks)} counts as a value of {{}}. If it is a blank, use --missing "
+            f"{min(blanks)}.",
+            str(attribute.name),
+        )
+
+
+def read_attribute(cells: Cells) -> tuple[Any, Trait]:
     """A column as numbers or as text, NA where it is blank or declared missing, and its trait."""
-    few = len(item.texts) <= _MOST_LABELLED
-    if not few and not item.declared and all(map(_PLAIN.fullmatch, item.texts)):
-        return _numbers(item.texts).take(item.codes), Trait(item.wording, item.labels)
+    few = len(cells.texts) <= _MOST_LABELLED
+    if not few and not cells.declared and all(map(_PLAIN.fullmatch, cells.texts)):
+        return _numbers(cells.texts).take(cells.codes), Trait(cells.wording, cells.labels)
     values = [
         None
         if text.lower() in NULLS
         or is_tag(text)
-        or ((few or item.declared) and item.declared_state(text) is not None)
+        or ((few or cells.declared) and cells.declared_state(text) is not None)
         else text
-        for text in item.texts
+        for text in cells.texts
     ]
-    labels = {c: label for c, label in item.labels.items() if item.declared_state(c) is None}
+    labels = {c: label for c, label in cells.labels.items() if cells.declared_state(c) is None}
     if few and not labels and (pairs := _coded_labels(values)):
         labels = dict(sorted(pairs.values(), key=lambda pair: float(pair[0])))
         values = [pairs[text][0] if text in pairs else text for text in values]
-    return _typed(values, item.table).take(item.codes), Trait(item.wording, labels)
+    return _typed(values, cells.table).take(cells.codes), Trait(cells.wording, labels)
 
 
 def _coded_labels(values: list[str | None]) -> dict[str | None, tuple[str, str]]:
@@ -59,13 +118,15 @@ def _typed(values: list[str | None], table: Table) -> Any:
     """Whole numbers, fractions or text, whichever holds every value."""
     given = [None if text is None or text.lower() in MAYBE_NULLS else text for text in values]
     filled = [text for text in given if text is not None]
-    if not filled or not all(map(_NUMBER.fullmatch, filled)):
-        return pd.Categorical(np.array(values, dtype=object))
-    if table.delimiter != ";" and any("," in with_point(text) for text in filled):
-        return pd.Categorical(np.array(values, dtype=object))  # 1,234 could be either
     spelled = [text and text.replace(",", ".").replace("−", "-") for text in given]
-    if any(abs(float(text)) >= 2**53 for text in spelled if text):
-        return pd.Categorical(np.array(values, dtype=object))  # long identifiers would lose digits
+    if (
+        not (filled and all(map(_NUMBER.fullmatch, filled)))
+        # The comma in 1,234 may be a decimal mark or a thousands separator.
+        or (table.delimiter != ";" and any("," in with_point(text) for text in filled))
+        # Long identifiers would lose digits.
+        or any(abs(float(text)) >= 2**53 for text in spelled if text)
+    ):
+        return pd.Categorical(np.array(values, dtype=object))
     return _numbers([text or "nan" for text in spelled])
 
 
@@ -86,7 +147,7 @@ def with_traits(questionnaire: Questionnaire, own: Mapping[str, Trait]) -> Quest
         if trait.text or trait.options:
             key = declared_as.get(match_key(name), name)
             known = traits.get(key, Trait())
-            # A label makes a missing code a value, unless it says itself that it is none.
+            # A labelled code is a value even if it is listed as missing, unless its label agrees.
             labels = {
                 code: label
                 for code, label in trait.options.items()

@@ -20,7 +20,7 @@ from mirrorpoll.survey import NO_ANSWER, NOT_ASKED, as_code, as_number, match_ke
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """Cells are read once for each distinct text, and `codes` spreads the result over them."""
+    """Stored as distinct texts and an index into them, so that each text is interpreted once."""
 
     name: str
     table: Table
@@ -59,7 +59,7 @@ class Cells:
         return np.arange(len(self.codes)) if self.rows is None else self.rows
 
     def same_cells_as(self, other: "Cells") -> bool:
-        """For items of tables that hold the same rows."""
+        """Whether these are the same cells, given that both tables hold the same rows."""
         whole_columns = self.rows is None and other.rows is None
         return self.column == other.column and (
             whole_columns or np.array_equal(self.positions, other.positions)
@@ -103,7 +103,7 @@ class Cells:
 
     @cached_property
     def _negatives_are_missing(self) -> bool:
-        """Whether the labelled scale lies above zero, with a missing code among those below."""
+        """True if no label is for 0, as a bipolar scale's is, and a negative one says "missing"."""
         numbers = {n: label for c, label in self.labels.items() if (n := as_number(c)) is not None}
         below = [label for number, label in numbers.items() if number < 0]
         return 0 not in numbers and any(says_no_answer(b) or says_not_asked(b) for b in below)

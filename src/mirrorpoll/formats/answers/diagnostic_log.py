@@ -1,59 +1,58 @@
-"""Notes and warnings, one sentence for all the questions that share one."""
+"""Collects a reader's notes and warnings, with one sentence for all the questions that share it."""
 
-from mirrorpoll.survey import listing
-from mirrorpoll.survey.diagnostics import Diagnostic, from_text
+from collections.abc import Iterable
+from dataclasses import replace
+
+from mirrorpoll.survey import Diagnostic, listing, note, warning
+from mirrorpoll.survey.diagnostics import Level
+
+_MOST_NAMED = 12
 
 
 class DiagnosticLog:
-    """A sentence's `{}` is filled with every name given for it."""
+    """The `{}` in a sentence is filled with every name that was given for it, in any call."""
 
     def __init__(self, source: str = "") -> None:
         self._prefix = f"{source}: " if source else ""
-        self._notes: dict[str, dict[str, None]] = {}
-        self._warnings: dict[str, dict[str, None]] = {}
-        self._suspect_codes: dict[str, None] = {}
-        self._suspect_columns: dict[str, None] = {}
+        self._sentences: dict[str, tuple[Diagnostic, dict[str, None]]] = {}
+        self._suspects: list[tuple[str, str, Iterable[str]]] = []
 
-    def note(self, sentence: str, *names: str) -> None:
-        self._notes.setdefault(sentence, {}).update(dict.fromkeys(names))
+    def note(self, code: str, sentence: str, *names: str, about: Iterable[str] = ()) -> None:
+        """`about` gives the ids of the questions concerned."""
+        self._add(note(code, sentence).about(questions=about), names)
 
-    def warn(self, sentence: str, *names: str) -> None:
-        self._warnings.setdefault(sentence, {}).update(dict.fromkeys(names))
+    def warn(self, code: str, sentence: str, *names: str, about: Iterable[str] = ()) -> None:
+        self._add(warning(code, sentence).about(questions=about), names)
 
-    def suspect(self, code: str, column: str) -> None:
-        """Record a code that looks like a missing one but is not declared so."""
-        self._suspect_codes[code] = self._suspect_columns[column] = None
+    def suspect(self, value: str, column: str, about: Iterable[str] = ()) -> None:
+        """Record a value that looks like a missing code but is not declared as one."""
+        self._suspects.append((value, column, about))
 
-    def add(self, other: "DiagnosticLog") -> None:
-        for sentence, names in other._notes.items():
-            self.note(sentence, *names)
-        for sentence, names in other._warnings.items():
-            self.warn(sentence, *names)
-        self._suspect_codes |= other._suspect_codes
-        self._suspect_columns |= other._suspect_columns
+    def extend(self, other: "DiagnosticLog") -> None:
+        for diagnostic, names in other._sentences.values():
+            self._add(diagnostic, names)
+        self._suspects += other._suspects
 
-    @property
-    def notes(self) -> tuple[str, ...]:
-        return self._sentences(self._notes)
-
-    @property
-    def warnings(self) -> tuple[str, ...]:
-        if not self._suspect_codes:
-            return self._sentences(self._warnings)
-        codes = sorted(self._suspect_codes, key=float)
-        suspicion = (
-            f"{self._prefix}Some values look like missing codes but count as real ones: "
-            f"{listing(codes, 12)} in {listing(self._suspect_columns, 12)}. If they are missing, "
-            f"add {' '.join(f'--missing={code}' for code in codes[:12])}."
-        )
-        return (suspicion, *self._sentences(self._warnings))
+    def _add(self, new: Diagnostic, names: Iterable[str]) -> None:
+        known, named = self._sentences.get(new.text, (new, {}))
+        named.update(dict.fromkeys(names))
+        self._sentences[new.text] = known.about(questions=new.questions), named
 
     @property
     def diagnostics(self) -> tuple[Diagnostic, ...]:
-        return from_text("answers", self.notes, self.warnings)
+        """The notes, then the warnings, led by the one on undeclared missing codes."""
+        worded = [self._suspicion()] if self._suspects else []
+        for found, names in self._sentences.values():
+            text = found.text.replace("{}", listing(names, _MOST_NAMED), 1) if names else found.text
+            worded.append(replace(found, text=self._prefix + text))
+        return tuple(sorted(worded, key=lambda found: found.level is Level.WARNING))
 
-    def _sentences(self, gathered: dict[str, dict[str, None]]) -> tuple[str, ...]:
-        return tuple(
-            self._prefix + (sentence.replace("{}", listing(names, 12), 1) if names else sentence)
-            for sentence, names in gathered.items()
-        )
+    def _suspicion(self) -> Diagnostic:
+        values, columns, subjects = zip(*self._suspects, strict=True)
+        codes = sorted(dict.fromkeys(values), key=float)
+        return warning(
+            "undeclared-missing-codes",
+            f"{self._prefix}Some values look like missing codes but count as real ones: "
+            f"{listing(codes, _MOST_NAMED)} in {listing(dict.fromkeys(columns), _MOST_NAMED)}. If "
+            f"they are missing, add {' '.join(f'--missing={c}' for c in codes[:_MOST_NAMED])}.",
+        ).about(questions=(question for about in subjects for question in about))

@@ -17,32 +17,30 @@ def matching_rows(
     table: Table, name: str, column: str, wanted: object, questionnaire: Questionnaire | None
 ) -> NDArray[np.bool_]:
     """The rows that hold any wanted value, which may be a code or a label."""
-    item = Cells.of_column(name, table, column)
+    cells = Cells.of_column(name, table, column)
     labels = _declared_labels(name, questionnaire)
-    cells = [{with_point(text), *filter(None, item.parts(text))} for text in item.texts]
-    own = [set(map(match_key, spellings)) for spellings in cells]
-    # The questionnaire joins a code to its label in both directions.
-    twins = {**{label: code for code, label in labels.items()}, **labels}
-    keep = np.zeros(len(item.texts), dtype=bool)
-    for value in wanted if _is_list(wanted) else [wanted]:  # type: ignore[attr-defined]
+    spelled = [{with_point(text), *filter(None, cells.parts(text))} for text in cells.texts]
+    own = [set(map(match_key, spellings)) for spellings in spelled]
+    # A code finds the cells that hold its label in the questionnaire, and the reverse.
+    counterparts = {**{label: code for code, label in labels.items()}, **labels}
+    keep = np.zeros(len(cells.texts), dtype=bool)
+    if not isinstance(wanted, Iterable) or isinstance(wanted, str | bytes):
+        wanted = [wanted]
+    for value in wanted:
         key = match_key(with_point(cell_text(value)))
-        # A value that the cells hold as it is never stands for another.
-        found = [match_key(with_point(text)) == key for text in item.texts]
+        # An exact match comes first, since one option's code may be another's label.
+        found = [match_key(with_point(text)) == key for text in cells.texts]
         if not any(found):
-            found = [key in keys or twins.get(key) in keys for keys in own]
+            found = [key in keys or counterparts.get(key) in keys for keys in own]
         if not any(found):
-            known = sorted({spelling for spellings in cells for spelling in spellings})
+            known = sorted({spelling for spellings in spelled for spelling in spellings})
             raise InputError(
                 f"{table.source}, column {column!r}: no row has the value {cell_text(value)!r}. "
                 + suggestion(cell_text(value), known[:2_000])
             )
         keep |= found
-    rows: NDArray[np.bool_] = keep[item.codes]
+    rows: NDArray[np.bool_] = keep[cells.codes]
     return rows
-
-
-def _is_list(wanted: object) -> bool:
-    return isinstance(wanted, Iterable) and not isinstance(wanted, str | bytes)
 
 
 def _declared_labels(name: str, questionnaire: Questionnaire | None) -> dict[str, str]:

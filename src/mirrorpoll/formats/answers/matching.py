@@ -1,6 +1,5 @@
 """Which of a question's choices each cell means."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,8 +8,8 @@ from numpy.typing import NDArray
 from mirrorpoll.formats.answers.cells import Cells
 from mirrorpoll.formats.answers.diagnostic_log import DiagnosticLog
 from mirrorpoll.formats.answers.spellings import (
-    MAYBE_NULLS,
-    NULLS,
+    BLANKS,
+    match_keys,
     says_not_asked,
     split_label,
     with_point,
@@ -18,33 +17,29 @@ from mirrorpoll.formats.answers.spellings import (
 from mirrorpoll.survey import NO_ANSWER, NOT_ASKED, InputError, Option, Question, listing, match_key
 
 
-def keys(values: Iterable[object]) -> frozenset[str]:
-    return frozenset(map(match_key, values))
-
-
 @dataclass(frozen=True)
 class Rules:
     """What applies to every question of one table."""
 
-    flagged: frozenset[str]  # --missing, which overrules a question's options
-    general: frozenset[str]  # the questionnaire's `missing`, which they overrule
+    flagged: frozenset[str]  # --missing, which applies even to a code that is an option
+    general: frozenset[str]  # the questionnaire's `missing`, which does not
     simulated: bool
     log: DiagnosticLog
 
 
-def read_cells(question: Question, item: Cells, rules: Rules) -> NDArray[np.int16]:
+def read_cells(question: Question, cells: Cells, rules: Rules) -> NDArray[np.int16]:
     """Each cell as an index into the question's choices, NOT_ASKED or NO_ANSWER."""
-    return _Matcher(question, item, rules).lookup().take(item.codes)
+    return _Matcher(question, cells, rules).lookup().take(cells.codes)
 
 
 class _Matcher:
-    def __init__(self, question: Question, item: Cells, rules: Rules) -> None:
-        self.question, self.item, self.rules = question, item, rules
+    def __init__(self, question: Question, cells: Cells, rules: Rules) -> None:
+        self.question, self.cells, self.rules = question, cells, rules
         self.by_code = {match_key(c.code): place for place, c in enumerate(question.choices)}
         self.by_label: dict[str, list[int]] = {}
         for place, choice in enumerate(question.choices):
             self.by_label.setdefault(match_key(choice.label), []).append(place)
-        # Without a clear mark, as in `1 Agree`, only both parts together name a choice.
+        # `1 Agree` and `1-Agree` are too ambiguous to split, so they are matched whole.
         self.by_both = {
             match_key(f"{choice.code}{mark}{choice.label}"): place
             for place, choice in enumerate(question.choices)
@@ -52,14 +47,14 @@ class _Matcher:
         }
         recode = {} if rules.simulated else question.recode
         self.recode = {match_key(old): match_key(new) for old, new in recode.items()}
-        self.own_missing = keys(question.missing)
+        self.own_missing = match_keys(question.missing)
 
     def lookup(self) -> NDArray[np.int16]:
-        texts = self.item.texts
+        texts = self.cells.texts
         lookup = np.empty(len(texts), dtype=np.int16)
         readings = {}
         for place, text in enumerate(texts):
-            if (settled := self._settled(text)) is not None:
+            if (settled := self._declared_meaning(text)) is not None:
                 lookup[place] = settled
             elif (reading := self._reading(text)) != (None, None):
                 readings[place] = reading
@@ -73,27 +68,28 @@ class _Matcher:
             lookup[place] = self._unless_missing(texts[place], choice)
         return lookup
 
-    def _settled(self, text: str) -> int | None:
+    def _declared_meaning(self, text: str) -> int | None:
         """The meaning of a cell that is blank, recoded or declared missing."""
         if not text:
             return NOT_ASKED
-        for spelling in (with_point(text), *self.item.parts(text)):
+        for spelling in (with_point(text), *self.cells.parts(text)):
             if spelling and (new := self.recode.get(match_key(spelling))) is not None:
                 return self._recoded(text, new)
-        state = self.item.declared_state(text)
-        if state is None and self.item.is_among(with_point(text), self.own_missing):
-            state = self.item.missing_state(text)
+        state = self.cells.declared_state(text)
+        if state is None and self.cells.is_among(with_point(text), self.own_missing):
+            state = self.cells.missing_state(text)
         if state != NO_ANSWER:
             return state
         # "Don't know" may be missing to the file and offered by the questionnaire.
         offered = [place for place in self._reading(text) if place is not None]
         if offered and offered[-1] >= len(self.question.options):
             return offered[-1]
-        if offered and not self.item.is_among(text, self.own_missing):
-            self.rules.log.warn(
+        if offered and not self.cells.is_among(text, self.own_missing):
+            self._warn(
+                "option-declared-missing",
                 "the file declares missing what the questionnaire lists as an option, so it is no "
                 "answer in {}. List it under `nonresponse`, or change the file's declaration.",
-                f"{self.question.id} ({text})",
+                text,
             )
         return NO_ANSWER
 
@@ -112,28 +108,29 @@ class _Matcher:
         key = match_key(text)
         if key not in self.by_code and key not in self.by_label:
             key = match_key(with_point(text)).removesuffix(".")  # models end with a full stop
-        code, label = self.item.parts(text)
-        if (code in self.item.labels) or not (key in self.by_code or key in self.by_label):
+        code, label = self.cells.parts(text)
+        if (code in self.cells.labels) or not (key in self.by_code or key in self.by_label):
             by_label = self._labelled(match_key(label)) if label and not self.recode else None
             by_code = self.by_code.get(match_key(code) if label else key)
-            if label and by_code is not None and by_label is None and not self.item.labels:
+            if label and by_code is not None and by_label is None and not self.cells.labels:
                 self._warn_of_other_label(self.question.choices[by_code], text)
             return by_code, by_label
-        if self.item.holds_codes and key in self.by_code:
+        if self.cells.holds_codes and key in self.by_code:
             return self.by_code[key], None
         if len(self.by_label.get(key, ())) > 1 and key not in self.by_code:
             raise InputError(
-                f"{self.item.place(self.item.texts.index(text))}: several options have the label "
+                f"{self.cells.place(self.cells.texts.index(text))}: several options have the label "
                 f"{text!r}. Give each its own, or use codes in the data."
             )
         return self.by_code.get(key), self._labelled(key)
 
     def _warn_of_other_label(self, choice: Option, text: str) -> None:
         if choice.label != choice.code and not self.recode:
-            self.rules.log.warn(
+            self._warn(
+                "other-wording",
                 "some cells word a code otherwise than the questionnaire does, and were matched "
                 "by the code: {}. Check that they mean the same.",
-                f"{self.question.id} ({text[:40]!r} as {choice.label[:40]!r})",
+                f"{text[:40]!r} as {choice.label[:40]!r}",
             )
 
     def _labelled(self, key: str) -> int | None:
@@ -141,11 +138,14 @@ class _Matcher:
         return places[0] if len(places) == 1 else None
 
     def _no_choice(self, text: str) -> int | None:
-        code, label = self.item.parts(text)
-        if self.item.is_among(with_point(text), self.rules.flagged | self.rules.general):
-            return NOT_ASKED if match_key(text) in _BLANKS else self.item.missing_state(text)
-        if match_key(text) in _BLANKS:
-            self.rules.log.note("read {} as a blank cell.", repr(text))
+        """NOT_ASKED or NO_ANSWER for a cell that names no choice, or None if it is an error."""
+        code, label = self.cells.parts(text)
+        if self.cells.is_among(with_point(text), self.rules.flagged | self.rules.general):
+            return NOT_ASKED if match_key(text) in BLANKS else self.cells.missing_state(text)
+        if match_key(text) in BLANKS:
+            self.rules.log.note(
+                "read-as-blank", "read {} as a blank cell.", repr(text), about=[self.question.id]
+            )
             return NOT_ASKED
         return NOT_ASKED if label and says_not_asked(code, label) else None
 
@@ -159,12 +159,12 @@ class _Matcher:
         # Non-response, such as "Don't know" among numbers, says nothing about the scale.
         on_scale = {p for p, c in (as_codes | as_labels).items() if c < len(self.question.options)}
         all_codes, all_labels = on_scale <= as_codes.keys(), on_scale <= as_labels.keys()
-        if self.item.labels or split_label(self.item.texts[clashes[0]]):
+        if self.cells.labels or split_label(self.cells.texts[clashes[0]]):
             if all_labels:
-                self.rules.log.warn(
+                self._warn(
+                    "other-codes",
                     "the file gives its labels other codes than the questionnaire does in {}. "
                     "Answers were matched by label.",
-                    self.question.id,
                 )
                 return as_codes | as_labels
         elif all_codes != all_labels:
@@ -172,46 +172,50 @@ class _Matcher:
         place = clashes[0]
         by_code, by_label = (self.question.choices[found[place]] for found in (as_codes, as_labels))
         raise InputError(
-            f"{self.item.place(place)}: {self.item.texts[place]!r} is ambiguous. Its code is that "
-            f"of the option labelled {by_code.label!r}, and its label that of the option with the "
-            f"code {by_label.code}. Write the options as {{code: label}} with the data's codes, "
-            "or give the question a `recode`."
+            f"{self.cells.place(place)}: {self.cells.texts[place]!r} is ambiguous. Its code is "
+            f"that of the option labelled {by_code.label!r}, and its label that of the option with "
+            f"the code {by_label.code}. Write the options as {{code: label}} with the data's "
+            "codes, or give the question a `recode`."
         )
 
     def _unless_missing(self, text: str, choice: int) -> int:
         if choice >= len(self.question.options):
             return choice
-        option, name = self.question.options[choice], self.question.id
-        if self.item.is_among(text, self.rules.flagged) or self.rules.flagged & keys(
-            (option.code, option.label)
-        ):
-            self.rules.log.warn(
+        option = self.question.options[choice]
+        spellings = match_keys((option.code, option.label))
+        if self.cells.is_among(text, self.rules.flagged) or self.rules.flagged & spellings:
+            self._warn(
+                "flagged-option",
                 "--missing names an option, whose answers are left out of {}. If it is an answer "
                 "there, give the other questions a `missing` of their own instead.",
-                f"{name} ({option.code})",
+                option.code,
             )
             return NO_ANSWER
         if match_key(text) in self.rules.general:
-            self.rules.log.warn(
+            self._warn(
+                "missing-code-is-option",
                 "one of the questionnaire's missing codes is an option, and counts as an answer, "
                 "in {}. If it is none, list it under that question's own `missing`.",
-                f"{name} ({text})",
+                text,
             )
         return choice
 
+    def _warn(self, code: str, sentence: str, example: str = "") -> None:
+        name = self.question.id
+        self.rules.log.warn(
+            code, sentence, f"{name} ({example})" if example else name, about=[name]
+        )
+
     def _unknown(self, place: int) -> InputError:
-        text, times = self.item.texts[place], int(self.item.frequencies[place])
+        text, times = self.cells.texts[place], int(self.cells.frequencies[place])
         choices = (
             choice.code if choice.code == choice.label else f"{choice.code}: {choice.label[:40]}"
             for choice in self.question.choices
         )
-        label = self.item.labels.get(self.item.parts(text)[0])
+        label = self.cells.labels.get(self.cells.parts(text)[0])
         return InputError(
-            f"{self.item.place(place)}: {text[:80]!r}{f' ({label})' if label else ''} is neither "
+            f"{self.cells.place(place)}: {text[:80]!r}{f' ({label})' if label else ''} is neither "
             f"an option of {self.question.id!r} ({listing(choices, 12)}) nor a missing code"
             f"{f', and occurs {times:,} times' if times > 1 else ''}. Correct it, add it to the "
             "options or, if it means no answer, declare it with --missing or under `missing`."
         )
-
-
-_BLANKS = NULLS | MAYBE_NULLS

@@ -5,7 +5,7 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
-from mirrorpoll.formats.answers.spellings import MAYBE_NULLS, NULLS, is_tag
+from mirrorpoll.formats.answers.spellings import BLANKS, is_tag
 from mirrorpoll.formats.tables import Table
 from mirrorpoll.survey import InputError, as_number
 
@@ -31,7 +31,7 @@ def read_numbers(
         and all(map(_PLAIN.fullmatch, texts))
     ):
         return np.array(texts, dtype=np.float64).take(codes)
-    blanks = {*NULLS, *MAYBE_NULLS, *table.missing.get(column, ())}
+    blanks = {*BLANKS, *table.missing.get(column, ())}
     tidy = [
         "" if text.lower() in blanks or is_tag(text) else _tidied(text, percent) for text in texts
     ]

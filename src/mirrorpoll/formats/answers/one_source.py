@@ -2,19 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from os import PathLike
-
-import pandas as pd
 
 from mirrorpoll.formats.answers.attributes import read_attribute, with_traits
 from mirrorpoll.formats.answers.cells import Cells
-from mirrorpoll.formats.answers.decoding import decode, find_items, shape_of
+from mirrorpoll.formats.answers.decoding import decode_all
 from mirrorpoll.formats.answers.inferring.questions import guess_questionnaire
-from mirrorpoll.formats.answers.shapes.base import TableShape
-from mirrorpoll.formats.answers.shapes.wide import WideShape
+from mirrorpoll.formats.answers.shapes.detection import shape_of
 from mirrorpoll.formats.answers.source import Source
 from mirrorpoll.formats.answers.source_reader import open_reader
-from mirrorpoll.survey import InputError, Questionnaire, Responses, suggestion
+from mirrorpoll.survey import Questionnaire, Responses
 
 
 def read_responses(
@@ -32,55 +28,25 @@ def read_responses(
     """
     named = [attributes] if isinstance(attributes, str) else attributes
     reader = open_reader(source, questionnaire, named, simulated=simulated)
-    shape, codes = shape_of(reader), source.missing_codes
-    if reader.questionnaire is None:
-        questionnaire, (items,) = guess_questionnaire([shape], codes, drop_constants=False)
-    else:
-        questionnaire, items = reader.questionnaire, find_items(shape, reader.questionnaire)
-    responses = decode(shape, questionnaire, items, codes)
-    check_attributes(shape, responses)
-    return responses if reader.questionnaire else with_guesses(responses)
-
-
-def infer_questionnaire(
-    source: str | PathLike[str] | pd.DataFrame,
-    encoding: str | None = None,
-    exclude: Sequence[str] = (),
-) -> Questionnaire:
-    """The questionnaire that a table's labels and answers imply. Labels need no rows."""
-    reader = open_reader(Source(source, encoding=encoding), None, exclude, simulated=False)
-    if reader.questionnaire is not None:
-        return reader.questionnaire
     shape = shape_of(reader)
+    (responses,) = decode_all(
+        [shape], reader.questionnaire, source.missing_codes, drop_constants=False
+    )
+    shape.check_attributes(responses)
+    return responses
+
+
+def infer_questionnaire(source: Source) -> Questionnaire:
+    """The questionnaire that a table's labels and answers imply. Labels need no rows."""
+    shape = shape_of(open_reader(source, None, (), simulated=False))
     questionnaire, _ = guess_questionnaire([shape], (), drop_constants=True)
-    table, traits = shape.selection.table, {}
-    if isinstance(shape, WideShape):
-        for name in table.value_labels.keys() - set(questionnaire.ids):
-            traits[name] = read_attribute(Cells.of_column(name, table, name))[1]
+    table = shape.selection.table
+    traits = {
+        name: read_attribute(Cells.of_column(name, table, name))[1]
+        for name in table.names
+        if shape.question_per_column and name in table.value_labels and name not in questionnaire
+    }
     return replace(
-        with_traits(questionnaire, {name: traits[name] for name in table.names if name in traits}),
-        missing=(),
+        with_traits(questionnaire, traits),
         diagnostics=(*table.diagnostics, *questionnaire.diagnostics),
     )
-
-
-def with_guesses(responses: Responses) -> Responses:
-    """Repeat what was guessed about the questionnaire where callers look for the reader's words."""
-    guessed = responses.questionnaire
-    return replace(
-        responses,
-        questionnaire=replace(guessed, diagnostics=()),
-        diagnostics=(*responses.diagnostics, *guessed.diagnostics),
-    )
-
-
-def check_attributes(shape: TableShape, responses: Responses) -> None:
-    """Refuse an attribute that was asked for and is not there, while all columns are known."""
-    reader = shape.reader
-    if len(responses) and not reader.simulated:
-        for name in reader.attributes or ():
-            if responses.respondents.column(name) is None:
-                raise InputError(
-                    f"{reader.file.source} has no column {name!r} that describes respondents. "
-                    + suggestion(name, reader.names)
-                )

@@ -3,9 +3,8 @@
 from collections.abc import Iterable
 
 import numpy as np
-import pandas as pd
 
-from mirrorpoll.formats.answers.sample_design import Indices, combined, numbered
+from mirrorpoll.formats.answers.row_keys import Indices, combined, numbered
 from mirrorpoll.formats.answers.source_reader import Selection, SourceReader, rows_of
 from mirrorpoll.formats.answers.spellings import is_number
 from mirrorpoll.survey import listing
@@ -14,17 +13,11 @@ _MOST_COLUMNS_SEARCHED = 40
 _MOST_KINDS = 50
 
 
-def first_repeat(keys: Indices) -> tuple[int, int] | None:
-    """The first two rows with the same key. Negative keys are blanks and never repeat."""
-    again = pd.Series(keys).duplicated().to_numpy() & (keys >= 0)
-    if not again.any():
-        return None
-    second = int(np.argmax(again))
-    return int(np.argmax(keys == keys[second])), second
-
-
 class DistinguishingColumn:
-    """A column, such as a wave or a model's name, that tells repeated rows apart."""
+    """A column, such as a wave or a model's name, that tells repeated rows apart.
+
+    `keys` numbers the rows, equal for repeats. `column` is empty if no unused column does it.
+    """
 
     def __init__(
         self, reader: SourceReader, selection: Selection, keys: Indices, used: Iterable[str]
@@ -34,19 +27,20 @@ class DistinguishingColumn:
         others = [column for column in reader.file.names if column not in taken]
         table = rows_of(reader.file.load(others[:_MOST_COLUMNS_SEARCHED]), selection.kept)
         distinct = len(np.unique(keys))
+        most_repeats = np.unique(keys, return_counts=True)[1].max(initial=0)
         best = (0, 0, 0)
         for column in table.frame.columns:
             values = table.cells(column)[0]
             if len(values) <= _MOST_KINDS:
                 gain = int(combined(keys, numbered(table, column)).max()) + 1 - distinct
-                # It must cut the table into parts that each hold a respondent once.
-                parts = np.unique(keys, return_counts=True)[1].max()
+                # Prefer names to numbers, then more repeats told apart, then fewer values.
                 score = (not all(map(is_number, values)), gain, -len(values))
-                if gain and len(values) <= 2 * parts and score > best:
+                # Far more values than repeats would be an answer, not a wave or a model.
+                if gain and len(values) <= 2 * most_repeats and score > best:
                     best, self.column, self.values = score, column, values
 
     @property
-    def names_kinds(self) -> bool:
+    def holds_names(self) -> bool:
         """Whether its values are names, such as models, rather than numbered repetitions."""
         return bool(self.column) and not all(map(is_number, self.values))
 

@@ -5,7 +5,6 @@ from enum import StrEnum
 
 import numpy as np
 
-from mirrorpoll.formats.answers.sample_design import Indices
 from mirrorpoll.formats.answers.source_reader import SourceReader
 from mirrorpoll.formats.tables import Table
 from mirrorpoll.survey import Basis, Design, InputError, Responses, ShareResponses
@@ -70,15 +69,3 @@ def persona_clusters(personas: list[str | None]) -> Design | None:
     if not 1 < len(set(personas)) < len(personas):
         return None
     return Design.from_columns(len(personas), None, np.array(personas, dtype=object))
-
-
-def as_the_run_had_them(
-    responses: Responses, reader: SourceReader, table: Table, first_rows: Indices
-) -> Responses:
-    """With the run's clusters, unless flags name a design, and unlinked where it says so."""
-    if AnswerKind.UNLINKED in table.cells(reader.require(KIND, "the kind of answer"))[0]:
-        responses = replace(responses, linked=False)
-    if responses.respondents.design is None and (persona := reader.column(PERSONA)):
-        clusters = persona_clusters(table.frame[persona].iloc[first_rows].tolist())
-        responses = replace(responses, respondents=replace(responses.respondents, design=clusters))
-    return responses

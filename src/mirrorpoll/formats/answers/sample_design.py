@@ -1,48 +1,19 @@
 """Weights, strata and clusters from their columns."""
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from mirrorpoll.formats.answers.numbers import read_numbers
+from mirrorpoll.formats.answers.row_keys import Indices, numbered
 from mirrorpoll.formats.answers.source_reader import Selection, SourceReader
-from mirrorpoll.formats.answers.spellings import NULLS, is_tag, with_point
 from mirrorpoll.formats.tables import Table
-from mirrorpoll.survey import Design, InputError, match_key
-
-Indices = NDArray[np.intp]
-
-
-def numbered(table: Table, column: str) -> Indices:
-    """A number for each different value, whatever its spelling or place. Blanks get -1."""
-    texts, codes = table.cells(column)
-    blanks = {*NULLS, *table.missing.get(column, ())}
-    keys = [None if text.lower() in blanks else _key(text) for text in texts]
-    # R's NA is a blank among numbers, and may be a region among names.
-    if "na" in keys and all(key in (None, "na") or key[-1:].isdigit() for key in keys):
-        keys = [None if key == "na" else key for key in keys]
-    numbers: Indices = pd.factorize(np.array(keys, dtype=object), sort=True)[0][codes]
-    return numbers
-
-
-def _key(text: str) -> str | None:
-    if text.isascii() and text.isdecimal() and text[0] != "0":
-        return text  # most identifiers, which need no tidying
-    return None if is_tag(text) else match_key(with_point(text))
-
-
-def combined(*columns: Indices) -> Indices:
-    """A number for each combination of values, in order of appearance."""
-    joint = np.zeros(len(columns[0]), dtype=np.intp)
-    for column in columns:
-        joint = pd.factorize(joint * (column.max(initial=0) + 2) + column + 1)[0]
-    return joint
+from mirrorpoll.survey import Design, InputError
 
 
 def read_weights(
     reader: SourceReader, table: Table, needed: NDArray[np.bool_]
 ) -> NDArray[np.float64] | None:
-    """Each row's weight. Only a row that is not `needed`, having no answers, may lack one."""
+    """Each row's weight. Every row that is `needed`, since it holds answers, must have one."""
     if (column := reader.design_columns.get("weight")) is None:
         return None
     weights = read_numbers(table, column, "weight")
@@ -57,7 +28,7 @@ def read_weights(
     if not weights.any():
         raise InputError(f"{table.source}, column {column!r}: every weight is 0. Name another.")
     if not reader.source.weight:
-        reader.log.note("weighted by {}.", column)
+        reader.log.note("weighted", "weighted by {}.", column)
     return weights
 
 

@@ -1,4 +1,4 @@
-"""One source of answers: its file, the names that flags give its columns, and its rows."""
+"""An opened `Source`: finds its columns under their mapped names, and loads the filtered rows."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -21,18 +21,16 @@ SIMULATOR, MODEL = "simulator", "model"
 
 
 class Selection(NamedTuple):
-    """The rows that pass the filters, beside the whole table, of which they are a domain."""
-
-    table: Table
-    whole: Table
-    kept: NDArray[np.intp]
+    table: Table  # the rows that pass the filters
+    whole: Table  # all rows, since variances need the strata and clusters of the whole sample
+    kept: NDArray[np.intp]  # the positions of `table`'s rows in `whole`
 
 
 @dataclass(frozen=True, eq=False)
 class SourceReader:
     source: Source
     dataset: Dataset
-    questionnaire: Questionnaire | None
+    questionnaire: Questionnaire | None  # tabulated
     simulated: bool
     attributes: Sequence[str] | None  # None: every column that is not a question
     # The last table loaded, which the simulators of one file share
@@ -48,7 +46,7 @@ class SourceReader:
 
     @cached_property
     def mapped(self) -> dict[str, str]:
-        """What each mapped name stands for, by `name_key`."""
+        """The source's `columns`, by `name_key`."""
         return {name_key(name): str(to) for name, to in (self.source.columns or {}).items()}
 
     def flag(self, name: str) -> str:
@@ -77,8 +75,8 @@ class SourceReader:
     @cached_property
     def design_columns(self) -> dict[str, str]:
         source = self.source
-        named = {"weight": source.weight or self.dataset.weight, "strata": source.strata}
-        named["psu"] = source.psu
+        weight = source.weight or self.dataset.weight
+        named = {"weight": weight, "strata": source.strata, "psu": source.psu}
         return {role: self.require(name, f"`{role}`") for role, name in named.items() if name}
 
     @cached_property
@@ -100,12 +98,16 @@ class SourceReader:
         found = {spelled.get(name_key(name), name): self.column(name) for name in self.attributes}
         return {name: column for name, column in found.items() if column}
 
+    def is_attribute(self, column: str) -> bool:
+        """Whether this column was asked for as an attribute."""
+        return column in map(self.column, self.attributes or ())
+
     def select(self, columns: Iterable[str | None]) -> Selection:
         """Load these columns and those that flags name, and filter the rows."""
-        makers = [self.column(SIMULATOR), self.column(MODEL) if self.simulated else None]
-        needed = {column for column in (*columns, *self.flagged_columns, *makers) if column}
+        model_columns = [self.column(SIMULATOR), self.column(MODEL) if self.simulated else None]
+        needed = {column for column in (*columns, *self.flagged_columns, *model_columns) if column}
         if not self._loaded or not needed <= set(self._loaded[0].frame.columns):
-            self._loaded[:] = [self.dataset.declare(self.file.load(needed))]
+            self._loaded[:] = [self.dataset.load(needed)]
         whole = self._loaded[0]
         keep = np.ones(len(whole.frame), dtype=bool)
         for name, column, wanted in self.filters:
@@ -137,7 +139,8 @@ def open_reader(
 ) -> SourceReader:
     assert not isinstance(source.data, Responses)
     dataset = open_answers(source.data, source.encoding)
-    questionnaire = dataset.questionnaire if questionnaire is None else questionnaire.tabulated()
+    questionnaire = dataset.questionnaire if questionnaire is None else questionnaire
+    questionnaire = questionnaire and questionnaire.tabulated()
     if attributes is not None:
         # `sex:party` crosses two columns, unless it is a column's own name.
         attributes = [

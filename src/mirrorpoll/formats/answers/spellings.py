@@ -1,14 +1,16 @@
 """How survey files spell blanks, missing codes and codes with their labels."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
+from mirrorpoll.formats.option_words import declines
 from mirrorpoll.survey import as_code, as_number, match_key
 
 # What programs write for an empty cell
 NULLS = frozenset({"", ".", "nan", "<na>", "null", "#n/a", "#null!", "\\n"})
 # R's blank, which may also be an option or a region
 MAYBE_NULLS = frozenset({"na", "n/a"})
+BLANKS = NULLS | MAYBE_NULLS
 
 _TAG = re.compile(r"\.[a-z]", re.IGNORECASE)
 _TAGS_NOT_ASKED = {".i", ".x", ".y"}  # as the General Social Survey uses them
@@ -25,12 +27,11 @@ _NOT_ASKED = re.compile(
     r"iap\b|inap(plicable|p?\b)|not (applicable|asked|available in|in universe)"
     r"|(legitimate|valid) skip|nicht (erhoben|gefragt)|trifft nicht zu: filter"
 )
-_NO_ANSWER = re.compile(
-    r"(don'?t|do not) know|(refused|refusal|dk|no answer|not answered|no response|missing)$"
-    r"|(refused|dk|no answer|missing) ?[/;,:(]|prefer not to|(can'?t|cannot) choose"
-    r"|skipped( on web)?$|weiß nicht|weiss nicht|keine angabe|verweigert|nevím|bez odpovědi"
-)
 _HIGH_MISSING = re.compile(r"9*[6-9]|7{2,}|8{2,}|6{2,}")
+
+
+def match_keys(values: Iterable[object]) -> frozenset[str]:
+    return frozenset(map(match_key, values))
 
 
 def split_label(text: str) -> tuple[str, str] | None:
@@ -61,15 +62,15 @@ def says_not_asked(code: str, label: str = "") -> bool:
     """Whether a missing code means that the question was never put."""
     if not label and is_tag(code):
         return code.lower() in _TAGS_NOT_ASKED
-    return _NOT_ASKED.match(_bare(label or code)) is not None
+    return _NOT_ASKED.match(match_key(_without_code(label or code))) is not None
 
 
 def says_no_answer(label: str) -> bool:
-    return _NO_ANSWER.match(_bare(label)) is not None
+    return declines(_without_code(label))
 
 
-def _bare(label: str) -> str:
-    return match_key((split_label(label) or ("", label))[1]).replace("´", "'")
+def _without_code(label: str) -> str:
+    return (split_label(label) or ("", label))[1]
 
 
 def suspicious_codes(codes: Collection[str]) -> list[str]:

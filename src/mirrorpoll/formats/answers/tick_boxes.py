@@ -14,7 +14,7 @@ _BOX = re.compile(r"(.+)(?: - )(.+)|(.+)_([^_]+)", re.DOTALL)
 
 
 def is_box(question: Question) -> bool:
-    """A box recodes the blank cell, as its "no"."""
+    """A tick box is a question whose `recode` turns a blank cell into its "no"."""
     return "" in question.recode
 
 
@@ -51,6 +51,6 @@ def fill_unticked(questionnaire: Questionnaire, answers: Mapping[str, NDArray[np
         for box in boxes:
             codes = [choice.code for choice in box.choices]
             if box.recode[""] in codes:
-                # A box that stands alone has no neighbour to tell who saw it.
+                # With a single box there is no telling who saw it, so every blank is a no.
                 unticked = (answers[box.id] == NOT_ASKED) & (saw_it | (len(boxes) == 1))
                 answers[box.id][unticked] = codes.index(box.recode[""])

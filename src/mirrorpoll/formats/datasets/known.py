@@ -1,38 +1,30 @@
-"""Opening a source of answers, with whatever its well-known layout tells about it."""
+"""Recognising the known data sets. Everything else is a plain table."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
 import pandas as pd
 
-from mirrorpoll.formats.datasets import conversations, opinionqa_answers
+from mirrorpoll.formats.datasets import conversations, opinionqa_answers, wvs_codes, wvs_prompts
+from mirrorpoll.formats.datasets.opinionqa_questionnaire import INFO, INFO_COLUMNS, read_opinionqa
 from mirrorpoll.formats.tables import Table, TableFile, open_table
+from mirrorpoll.formats.tables.rows import header_key
 from mirrorpoll.survey import InputError, Questionnaire
-
-_WVS_COLUMN = "B_COUNTRY_ALPHA"
-_WVS_MISSING = {"-1": "Don't know", "-2": "No answer", "-3": "Not applicable"}
-_WVS_MISSING |= {"-4": "Not asked", "-5": "Missing"}
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
+    """A table of answers, with whatever a known data set says about it."""
+
     file: TableFile
     questionnaire: Questionnaire | None = None  # one that lies beside the answers
     weight: str | None = None  # the column to use unless another is named
     simulated: bool = False  # known to hold a model's answers
 
-    def declare(self, table: Table) -> Table:
-        """Add the World Values Survey's missing codes, which its CSV does not carry."""
-        if not table.find(_WVS_COLUMN):
-            return table
-        questions = [c for c in table.frame.columns if c[0] in "Qq" and c[1:2].isdigit()]
-        bare = [c for c in questions if c not in table.value_labels]
-        return replace(
-            table,
-            value_labels={**dict.fromkeys(bare, _WVS_MISSING), **table.value_labels},
-            missing={**dict.fromkeys(questions, tuple(_WVS_MISSING)), **table.missing},
-        )
+    def load(self, columns: Iterable[str]) -> Table:
+        return wvs_codes.with_missing_codes(self.file.load(columns))
 
 
 def open_answers(data: str | PathLike[str] | pd.DataFrame, encoding: str | None) -> Dataset:
@@ -50,4 +42,33 @@ def open_answers(data: str | PathLike[str] | pd.DataFrame, encoding: str | None)
     raise InputError(
         f"{path} is a folder, but holds neither OpinionQA's info.csv nor llm-survey-eval's "
         ".json conversations. Name the file of answers."
+    )
+
+
+def answers_beside(questionnaire: Path) -> Path | None:
+    """The answers that come with a data set's questionnaire."""
+    folder = questionnaire.parent if questionnaire.name == INFO else questionnaire
+    return folder if opinionqa_answers.holds_answers(folder) else None
+
+
+def questionnaire_in_folder(path: Path, encoding: str | None) -> Questionnaire | None:
+    """The questionnaire of a data set's folder, given the folder or one of its prompt files."""
+    if folder := wvs_prompts.find_prompt_folder(path):
+        return wvs_prompts.read_prompt_folder(folder, encoding)
+    return read_opinionqa(path, encoding) if (path / INFO).is_file() else None
+
+
+def questionnaire_in_sheet(
+    file: TableFile, path: Path, encoding: str | None
+) -> Questionnaire | None:
+    """The questionnaire of a sheet that has a data set's columns."""
+    is_opinionqa = len(set(map(header_key, file.names)) & set(INFO_COLUMNS)) >= 3
+    return read_opinionqa(path, encoding) if is_opinionqa else None
+
+
+def unknown_folder(path: Path) -> InputError:
+    """The error for a folder that holds no questionnaire."""
+    return InputError(
+        f"The folder {path} holds neither OpinionQA's info.csv nor llm-survey-eval's prompts. "
+        "Name the questionnaire's own file."
     )

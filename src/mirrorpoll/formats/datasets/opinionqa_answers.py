@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,27 +9,33 @@ import pandas as pd
 from pandas.api.types import union_categoricals
 
 from mirrorpoll.formats import limits
+from mirrorpoll.formats.datasets.opinionqa_questionnaire import INFO, METADATA, read_opinionqa
 from mirrorpoll.formats.tables import Table, TableFile, open_table
 from mirrorpoll.formats.tables.table import text_column
-from mirrorpoll.survey import InputError, Questionnaire, listing
-from mirrorpoll.survey.diagnostics import from_text
+from mirrorpoll.survey import InputError, Questionnaire, listing, note
 
-_RESPONSES, _INFO = "responses.csv", "info.csv"
+_RESPONSES = "responses.csv"
 _WAVE = re.compile(r"_(W\d+)$", re.IGNORECASE)
 _WEIGHT, _WAVE_COLUMN = "WEIGHT", "WAVE"
 
 
 def has_layout(path: Path) -> bool:
     if path.name == _RESPONSES:
-        return path.with_name(_INFO).is_file() and path.with_name("metadata.csv").is_file()
-    return (path / _INFO).is_file()
+        return path.with_name(INFO).is_file() and path.with_name(METADATA).is_file()
+    return (path / INFO).is_file()
+
+
+def holds_answers(folder: Path) -> bool:
+    """A wave has its own answers, and Disagreement-500 draws on the waves beside it."""
+    if not (folder / INFO).is_file():
+        return False
+    if "disagreement" in folder.resolve().name.lower():
+        return any(folder.resolve().parent.glob(f"*/{_RESPONSES}"))
+    return (folder / _RESPONSES).is_file()
 
 
 def open_opinionqa(path: Path, encoding: str | None) -> tuple[TableFile, Questionnaire, str | None]:
     """The answers, their questionnaire and their weight column."""
-    # Imported here because that package builds on this one.
-    from mirrorpoll.formats.datasets.opinionqa_questionnaire import read_opinionqa
-
     folder = path if path.is_dir() else path.parent
     questionnaire = read_opinionqa(folder, encoding)
     if (folder / _RESPONSES).is_file() or _WAVE.search(folder.resolve().name):
@@ -56,7 +61,7 @@ def _stacked(folder: Path, questionnaire: Questionnaire, encoding: str | None) -
         if not _wave(key):
             raise InputError(
                 f"{folder} has no {_RESPONSES}, and the key {key!r} does not end in a wave such "
-                f"as _W92. Put {_RESPONSES} beside {_INFO}."
+                f"as _W92. Put {_RESPONSES} beside {INFO}."
             )
         keys.setdefault(_wave(key), []).append(key)
     paths = {w: folder.resolve().parent / f"American_Trends_Panel_{w}" / _RESPONSES for w in keys}
@@ -82,12 +87,13 @@ def _stacked(folder: Path, questionnaire: Questionnaire, encoding: str | None) -
             name: union_categoricals([part[place] for part in parts])
             for place, name in enumerate(columns)
         }
-        note = (
+        unlinked = note(
+            "separate-waves",
             f"{folder}: each question has the respondents, traits and weights of its own wave. "
-            "Panelists are not linked across waves."
+            "Panelists are not linked across waves.",
         )
-        table = Table(str(folder), names, pd.DataFrame(stacked, index=pd.Index(rows)))
-        return replace(table, diagnostics=from_text("waves", [note]))
+        frame = pd.DataFrame(stacked, index=pd.Index(rows))
+        return Table(str(folder), names, frame, diagnostics=(unlinked,))
 
     return TableFile(str(folder), names, load)
 

@@ -21,8 +21,9 @@ from mirrorpoll.survey import (
 )
 from mirrorpoll.survey.errors import located
 
-Literal = TypeVar("Literal", list[Any], dict[Any, Any])
+Container = TypeVar("Container", list[Any], dict[Any, Any])
 
+INFO, METADATA = "info.csv", "metadata.csv"
 INFO_COLUMNS = ("key", "question", "references", "option_ordinal")
 _MAX_LITERAL = 100_000  # characters
 _TRAIT_TEXTS = {
@@ -44,14 +45,14 @@ _TRAIT_TEXTS = {
 def read_opinionqa(source: str | Path, encoding: str | None = None) -> Questionnaire:
     """The questions in a folder's `info.csv`, with the traits of the `metadata.csv` beside it."""
     source = Path(source)
-    info = source / "info.csv" if source.is_dir() else source
+    info = source / INFO if source.is_dir() else source
     questions: dict[str, Question] = {}
     for row in _rows(info, encoding, INFO_COLUMNS):
         with located(row.place):
             question = _question(row)
             if questions.setdefault(question.id.casefold(), question) != question:
                 raise InputError(f"The key {question.id!r} has two different rows. Keep one.")
-    metadata = info.with_name("metadata.csv")
+    metadata = info.with_name(METADATA)
     traits = dict(_traits(metadata, encoding)) if metadata.is_file() else {}
     name = info.resolve().parent.name.replace("_", " ")
     with located(str(info)):
@@ -67,7 +68,7 @@ def _rows(path: Path, encoding: str | None, needed: tuple[str, ...]) -> list[Row
     return rows
 
 
-def _literal(row: Row, column: str, kind: type[Literal]) -> Literal:
+def _literal(row: Row, column: str, kind: type[Container]) -> Container:
     """A flat list or dict, parsed and never run."""
     text = row.cells[column]
     if len(text) > _MAX_LITERAL:

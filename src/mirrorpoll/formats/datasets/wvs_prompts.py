@@ -1,16 +1,17 @@
 """The prompt folder of llm-survey-eval: World Values Survey questions, worded in full."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from mirrorpoll.formats.datasets.wvs_codes import COUNTRY, MISSING
 from mirrorpoll.formats.limits import MAX_OPTIONS, MAX_YAML_BYTES
 from mirrorpoll.formats.text import read_limited
 from mirrorpoll.survey import InputError, Option, Question, Questionnaire, Trait, listing
-from mirrorpoll.survey.diagnostics import from_text
+from mirrorpoll.survey.diagnostics import Diagnostic, note, warning
 
 RANGES_FILE = "validators.txt"
-COUNTRY = "B_COUNTRY_ALPHA"
 
 _STYLES = {"score": "direct", "cot": "reasoning"}
 _PROMPT_FILE = re.compile(r"(score|cot)\.([\w-]+)\.txt")
@@ -64,9 +65,9 @@ def read_prompt_folder(folder: str | Path, encoding: str | None = None) -> Quest
         tuple(questions),
         name="World Values Survey",
         language=first[0],
-        missing=("-1", "-2", "-3", "-4", "-5"),
+        missing=tuple(MISSING),
         traits={COUNTRY: Trait("Country")},
-        diagnostics=from_text("wvs", _notes(questions), _warnings(questions)),
+        diagnostics=tuple(_diagnostics(questions)),
     )
 
 
@@ -147,40 +148,43 @@ def _as_in_the_survey(question: Question) -> Question:
     return question
 
 
-def _notes(questions: list[Question]) -> tuple[str, ...]:
-    notes = [
+def _diagnostics(questions: list[Question]) -> Iterator[Diagnostic]:
+    yield note(
+        "wvs-needs-memory",
         "Later items of a battery, such as `Friends.`, make sense only after its first, "
         "so simulate these prompts with `memory: conversation`. They are worded for "
-        "`prompt: direct` and `prompt: reasoning`."
-    ]
+        "`prompt: direct` and `prompt: reasoning`.",
+    )
     if recoded := [question.id for question in questions if question.recode]:
-        notes.append(f"People's codes 0-2 are read as the prompts' 1-3 in {listing(recoded)}.")
-    if unoffered := [f"{q.id} ({q.missing[0]})" for q in questions if q.missing]:
-        notes.append(
+        text = f"People's codes 0-2 are read as the prompts' 1-3 in {listing(recoded)}."
+        yield note("wvs-recoded", text).about(questions=recoded)
+    if unoffered := {q.id: f"{q.id} ({q.missing[0]})" for q in questions if q.missing}:
+        yield note(
+            "wvs-not-offered",
             "People's answers that the prompts do not offer count as missing: "
-            f"{listing(unoffered, 12)}."
-        )
+            f"{listing(unoffered.values(), 12)}.",
+        ).about(questions=unoffered)
     if any(question.column for question in questions):
-        notes.append(
+        yield note(
+            "wvs-misfiled",
             "The prompt filed as Q199 has the wording of the survey's Q119, "
-            "so it is compared with that column."
-        )
-    notes.append(f"The tables of the llm-survey-eval paper leave out {_NOT_IN_THE_PAPER}.")
-    return tuple(notes)
-
-
-def _warnings(questions: list[Question]) -> tuple[str, ...]:
-    faulty = [
+            "so it is compared with that column.",
+        ).about(questions=["Q199"])
+    yield note(
+        "wvs-not-in-paper",
+        f"The tables of the llm-survey-eval paper leave out {_NOT_IN_THE_PAPER}.",
+    )
+    if faulty := [
         language
         for question in questions
         if question.id == "Q196"
         for language, styles in question.verbatim.items()
         if language in _NEGATION
         and not all(re.search(_NEGATION[language], wording) for wording in styles.values())
-    ]
-    if not faulty:
-        return ()
-    return (
-        f"The prompt of Q196 ({listing(faulty)}) describes both ends of its scale alike, and Q197 "
-        "and Q198 lean on it. A model's answers to these three cannot be compared with people's.",
-    )
+    ]:
+        yield warning(
+            "wvs-faulty-scale",
+            f"The prompt of Q196 ({listing(faulty)}) describes both ends of its scale alike, and "
+            "Q197 and Q198 lean on it. A model's answers to these three cannot be compared with "
+            "people's.",
+        ).about(questions=["Q196", "Q197", "Q198"])

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from mirrorpoll.formats.datasets.opinionqa_questionnaire import INFO_COLUMNS, read_opinionqa
-from mirrorpoll.formats.datasets.wvs_prompts import find_prompt_folder, read_prompt_folder
+from mirrorpoll.formats.answers import Source, infer_questionnaire
+from mirrorpoll.formats.datasets import known
 from mirrorpoll.formats.documents.loading import load_json, load_yaml
 from mirrorpoll.formats.documents.validation import place
 from mirrorpoll.formats.files import content_suffix
@@ -54,17 +54,11 @@ def read_questionnaire(source: str | Path, *, encoding: str | None = None) -> Qu
     """
     path = Path(source)
     if not path.is_dir() and content_suffix(path) in LABELLED_SUFFIXES:
-        # Imported late, because the readers of answers use this package.
-        from mirrorpoll.formats.answers import infer_questionnaire
-
-        return infer_questionnaire(path, encoding=encoding)
+        return infer_questionnaire(Source(path, encoding=encoding))
     if (questionnaire := questionnaire_in(path, encoding)) is not None:
         return questionnaire
     if path.is_dir():
-        raise InputError(
-            f"The folder {path} holds neither OpinionQA's info.csv nor llm-survey-eval's prompts. "
-            "Name the questionnaire's own file."
-        )
+        raise known.unknown_folder(path)
     raise InputError(
         f"{path} is not a sheet of questions, which has the columns id, text and options. Its "
         f"columns are {listing(open_table(path, encoding=encoding).names)}. If it holds answers, "
@@ -90,10 +84,8 @@ def questionnaire_in(path: Path, encoding: str | None) -> Questionnaire | None:
 
 
 def _read(path: Path, encoding: str | None) -> Questionnaire | None:
-    if folder := find_prompt_folder(path):
-        return read_prompt_folder(folder, encoding)
-    if path.is_dir():
-        return read_opinionqa(path, encoding) if (path / "info.csv").is_file() else None
+    if (found := known.questionnaire_in_folder(path, encoding)) is not None or path.is_dir():
+        return found
     # Notepad adds `.txt` to a name such as `survey.yaml`.
     suffix = content_suffix(path.with_suffix("") if path.suffix == ".txt" else path)
     if suffix in (".yaml", ".yml"):
@@ -107,9 +99,9 @@ def _read(path: Path, encoding: str | None) -> Questionnaire | None:
     if suffix in LABELLED_SUFFIXES:
         return None
     file = open_table(path, encoding=encoding)
+    if (found := known.questionnaire_in_sheet(file, path, encoding)) is not None:
+        return found
     headers = [header_key(name) for name in file.names]
-    if len(set(headers) & set(INFO_COLUMNS)) >= 3:
-        return read_opinionqa(path, encoding)
     return read_question_sheet(rows_of(file, path), path) if lists_questions(headers) else None
 
 

@@ -1,20 +1,17 @@
 """Guess which columns hold the weight, the strata and the clusters."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from statistics import median
 
+from mirrorpoll.formats.answers.column_names import may_name_a_weight
 from mirrorpoll.formats.tables import Table
 from mirrorpoll.formats.tables.rows import header_key
-from mirrorpoll.survey import as_number, listing
+from mirrorpoll.survey import Diagnostic, as_number, listing, note, warning
 
-_CANDIDATES = {
-    "weight": re.compile(
-        r"(\w+_)?(weights?|wt|wgt|wght)\d*(_\w+)?|wtss\w*|\w{1,8}(weight|wght|wgt)\d*"
-    ),
-    "strata": re.compile(r"(\w+_|v)?strat(a|um)?(_?id)?|sdmvstra"),
-    "psu": re.compile(r"(\w+_|v|sdmv)?psu(_?id)?|cluster(_?id)?"),
-}
+_STRATA = re.compile(r"(\w+_|v)?strat(a|um)?(_?id)?|sdmvstra")
+_PSU = re.compile(r"(\w+_|v|sdmv)?psu(_?id)?|cluster(_?id)?")
 # The weights that the GSS, the World Values Survey and the European Social Survey recommend
 _RECOMMENDED = ("wtssps", "wtssall", "w_weight", "anweight")
 _BODY_WEIGHTS = (35, 300)  # kilograms or pounds
@@ -31,26 +28,29 @@ class DesignGuess:
     def columns(self) -> list[str]:
         return [*self.chosen.values(), *(name for names in self.unsure.values() for name in names)]
 
-    def notes(self) -> list[str]:
-        taken = [f"{column!r} as `{role}`" for role, column in self.chosen.items()]
-        return [f"Took {listing(taken)}, going by the name."] if taken else []
-
-    def warnings(self) -> list[str]:
-        return [
-            f"{listing(map(repr, columns))} may be the `{role}`, but none is set. "
-            "If one is, set it under `humans` in the study."
-            for role, columns in self.unsure.items()
-        ]
+    def diagnostics(self) -> Iterator[Diagnostic]:
+        if taken := [f"{column!r} as `{role}`" for role, column in self.chosen.items()]:
+            yield note("design-guessed", f"Took {listing(taken)}, going by the name.")
+        for role, columns in self.unsure.items():
+            yield warning(
+                "design-unsure",
+                f"{listing(map(repr, columns))} may be the `{role}`, but none is set. "
+                "If one is, set it under `humans` in the study.",
+            )
 
 
 def guess_design(table: Table, asked: set[str]) -> DesignGuess:
     """A role is filled only if one column alone fits it. `asked` are columns of questions."""
+    keys = {name: header_key(name) for name in table.names if name not in asked}
+    weights = [name for name in keys if may_name_a_weight(name) and _could_weigh(table, name)]
+    recommended = [name for key in _RECOMMENDED for name in weights if keys[name] == key]
+    candidates = {
+        "weight": recommended[:1] or weights,
+        "strata": [name for name, key in keys.items() if _STRATA.fullmatch(key)],
+        "psu": [name for name, key in keys.items() if _PSU.fullmatch(key)],
+    }
     guess = DesignGuess()
-    for role, pattern in _CANDIDATES.items():
-        named = [n for n in table.names if pattern.fullmatch(header_key(n)) and n not in asked]
-        if role == "weight":
-            named = [name for name in named if _could_weigh(table, name)]
-            named = [n for key in _RECOMMENDED for n in named if header_key(n) == key][:1] or named
+    for role, named in candidates.items():
         if len(named) == 1 and _is_sure(table, named[0], role):
             guess.chosen[role] = named[0]
         elif named:
@@ -72,7 +72,7 @@ def _could_weigh(table: Table, column: str) -> bool:
 
 
 def _is_sure(table: Table, column: str, role: str) -> bool:
-    """A bad cell is no doubt: reading the data names it, where leaving the weight out hides it."""
+    """A weight with a bad cell is still chosen, so that reading the data reports the cell."""
     if role != "weight":
         return not header_key(column).startswith("cluster")  # often a segment of respondents
     low, high = _BODY_WEIGHTS

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from mirrorpoll.formats import read_responses
 from mirrorpoll.formats.option_words import looks_ordered
 from mirrorpoll.formats.questionnaires import read_questionnaire
 from mirrorpoll.formats.questionnaires.writing import questionnaire_yaml
@@ -13,15 +14,23 @@ from mirrorpoll.study.drafting.sample import fit_to_sample, with_groups
 from mirrorpoll.study.drafting.sources import Sources, sort_sources
 from mirrorpoll.study.drafting.study_text import People, study_yaml
 from mirrorpoll.study.folders import check_output
-from mirrorpoll.survey import InputError, Question, Questionnaire, listing
-from mirrorpoll.survey.diagnostics import from_text
+from mirrorpoll.survey import (
+    Diagnosed,
+    Diagnostic,
+    InputError,
+    Question,
+    Questionnaire,
+    listing,
+    note,
+    warning,
+)
+from mirrorpoll.survey.diagnostics import Level, merged
 
 
 @dataclass(frozen=True)
-class Draft:
+class Draft(Diagnosed):
     files: tuple[Path, ...]
-    notes: tuple[str, ...]  # what was guessed or left out
-    warnings: tuple[str, ...]
+    diagnostics: tuple[Diagnostic, ...]
 
 
 def draft_study(sources: Sequence[Path], out: Path, *, encoding: str | None = None) -> Draft:
@@ -34,27 +43,24 @@ def draft_study(sources: Sequence[Path], out: Path, *, encoding: str | None = No
         )
     found = _without_empty_data(sort_sources(sources, encoding), encoding)
     questionnaire, people = found.questionnaire, None
-    notes: list[str] = []
-    warnings: list[str] = []
+    on_people: list[Diagnostic] = []
     if found.data is not None:
         # Whoever wrote a questionnaire for mirrorpoll has already chosen what to ask.
         asks_traits = all(path.suffix.lower() == ".qsf" for path in found.definitions)
         questionnaire, people = fit_to_sample(
             questionnaire, found.data, encoding, asks_traits=asks_traits
         )
-        people, notes, warnings = _tried(questionnaire, people)
+        people, on_people = _tried(questionnaire, people)
     assert questionnaire is not None
     from_data = not found.definitions
-    # Only the source's own warnings belong in every later report.
-    written = (
-        replace(questionnaire, diagnostics=from_text("stored", questionnaire.notes))
-        if from_data
-        else questionnaire
-    )
-    remarks = {question.id: _remark(question, from_data=from_data) for question in questionnaire}
-    _write(paths, (questionnaire_yaml(written, remarks), study_yaml(questionnaire, people, out)))
-    warnings = [*_gaps(questionnaire, from_data=from_data), *questionnaire.warnings, *warnings]
-    return Draft(paths, (*questionnaire.notes, *notes), tuple(dict.fromkeys(warnings)))
+    # Warnings on what was inferred are for the draft's editor, not for every later report.
+    kept = tuple(d for d in questionnaire.diagnostics if not from_data or d.level is Level.NOTE)
+    comments = {question.id: _to_check(question, from_data=from_data) for question in questionnaire}
+    written = questionnaire_yaml(replace(questionnaire, diagnostics=kept), comments)
+    _write(paths, (written, study_yaml(questionnaire, people, out)))
+    said = [*_gaps(questionnaire, from_data=from_data), *questionnaire.diagnostics, *on_people]
+    notes = [d for d in said if d.level is Level.NOTE]
+    return Draft(paths, (*notes, *merged(d for d in said if d.level is Level.WARNING)))
 
 
 def _without_empty_data(found: Sources, encoding: str | None) -> Sources:
@@ -67,22 +73,24 @@ def _without_empty_data(found: Sources, encoding: str | None) -> Sources:
     return Sources(replace(read_questionnaire(data, encoding=encoding), inferred=False), (), None)
 
 
-def _tried(questionnaire: Questionnaire, people: People) -> tuple[People, list[str], list[str]]:
+def _tried(questionnaire: Questionnaire, people: People) -> tuple[People, list[Diagnostic]]:
     """Read the data once as the study will. A draft that needs mending is still worth having."""
-    notes, warnings = people.design.notes(), people.design.warnings()
-    if people.columns:
-        roles = [f"{column!r} as the {role}" for role, column in people.columns.items()]
-        notes.append(f"Took each row as one answer, with {' and '.join(roles)}.")
-    notes += [f"Kept the rows whose {c!r} is {value!r}." for c, value in people.where.items()]
+    source, found = people.source, list(people.design.diagnostics())
+    if source.columns:
+        roles = " and ".join(f"{column!r} as the {role}" for role, column in source.columns.items())
+        found.append(note("long-table", f"Took each row as one answer, with {roles}."))
+    for column, value in (source.where or {}).items():
+        found.append(note("only-people", f"Kept the rows whose {column!r} is {value!r}."))
     try:
-        people, humans = with_groups(questionnaire, people)
+        humans = read_responses(source, questionnaire, attributes=people.traits)
+        people = with_groups(people, humans)
     except InputError as error:
-        return people, notes, [*warnings, f"The study will not run until this is mended. {error}"]
+        text = f"The study will not run until this is mended. {error}"
+        return people, [*found, warning("needs-mending", text)]
     if people.unlabelled:
-        notes.append(
-            f"Personas leave out {listing(people.unlabelled)}, whose codes have no labels."
-        )
-    return people, notes, [*warnings, *humans.warnings]
+        text = f"Personas leave out {listing(people.unlabelled)}, whose codes have no labels."
+        found.append(note("unlabelled-traits", text))
+    return people, [*found, *(d for d in humans.diagnostics if d.level is Level.WARNING)]
 
 
 def _lacks_wording(question: Question) -> bool:
@@ -95,20 +103,22 @@ def _lacks_labels(question: Question, *, from_data: bool) -> bool:
     return from_data and all(option.label == option.code for option in question.options)
 
 
-def _gaps(questionnaire: Questionnaire, *, from_data: bool) -> Iterator[str]:
+def _gaps(questionnaire: Questionnaire, *, from_data: bool) -> Iterator[Diagnostic]:
     if unworded := [question.id for question in questionnaire if _lacks_wording(question)]:
-        yield (
+        yield warning(
+            "no-wording",
             f"There is no wording for {listing(unworded)}, so a model would not know what is "
-            "asked. Write their `text` into questionnaire.yaml, and remove those you do not need."
-        )
+            "asked. Write their `text` into questionnaire.yaml, and remove those you do not need.",
+        ).about(questions=unworded)
     if bare := [q.id for q in questionnaire if _lacks_labels(q, from_data=from_data)]:
-        yield (
+        yield warning(
+            "no-labels",
             f"The options of {listing(bare)} are bare codes, and only those that someone chose. "
-            "Label and complete them in questionnaire.yaml, or give `init` a questionnaire too."
-        )
+            "Label and complete them in questionnaire.yaml, or give `init` a questionnaire too.",
+        ).about(questions=bare)
 
 
-def _remark(question: Question, *, from_data: bool) -> str:
+def _to_check(question: Question, *, from_data: bool) -> str:
     """What to check about one question, as a comment above it."""
     needs = ["wording"] * _lacks_wording(question)
     needs += ["labels"] * _lacks_labels(question, from_data=from_data)

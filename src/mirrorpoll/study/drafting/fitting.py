@@ -7,7 +7,13 @@ from itertools import chain, count
 from textwrap import shorten
 
 from mirrorpoll.formats.answers.cells import Cells
-from mirrorpoll.formats.answers.spellings import is_number, says_no_answer, suspicious_codes
+from mirrorpoll.formats.answers.inferring.options import scale_values
+from mirrorpoll.formats.answers.spellings import (
+    is_number,
+    match_keys,
+    says_no_answer,
+    suspicious_codes,
+)
 from mirrorpoll.formats.answers.tick_boxes import is_box
 from mirrorpoll.formats.option_words import looks_ordered, nonresponse_among
 from mirrorpoll.formats.questionnaires.html_text import plain_text
@@ -17,17 +23,20 @@ _LONGEST_ID = 60
 _MARKUP = re.compile(r"</?(br|p|b|i|u|em|strong|div|span)\b[^<>]*>", re.IGNORECASE)
 
 
-def noted(questionnaire: Questionnaire, sentence: str, names: Collection[str]) -> Questionnaire:
+def noted(
+    questionnaire: Questionnaire,
+    code: str,
+    sentence: str,
+    names: Collection[str],
+    *,
+    of_questions: bool = True,
+) -> Questionnaire:
     """The questionnaire with one more note, if there are names to put in it."""
     if not names:
         return questionnaire
-    return replace(
-        questionnaire,
-        diagnostics=(
-            *questionnaire.diagnostics,
-            note("fitted", sentence.format(listing(names, 20))),
-        ),
-    )
+    found = note(code, sentence.format(listing(names, 20)))
+    found = found.about(questions=names if of_questions else ())
+    return replace(questionnaire, diagnostics=(*questionnaire.diagnostics, found))
 
 
 def without(questionnaire: Questionnaire, ids: Collection[str], why: str) -> Questionnaire:
@@ -38,20 +47,26 @@ def without(questionnaire: Questionnaire, ids: Collection[str], why: str) -> Que
         replace(q, ask_if={name: codes for name, codes in q.ask_if.items() if name not in ids})
         for q in kept
     )
-    fewer = noted(replace(questionnaire, questions=questions), f"Left out ({why}): {{}}.", ids)
-    return noted(fewer, "Dropped from the `ask_if` of {} what names a question left out.", freed)
+    fewer = noted(
+        replace(questionnaire, questions=questions), "left-out", f"Left out ({why}): {{}}.", ids
+    )
+    sentence = "Dropped from the `ask_if` of {} what names a question left out."
+    return noted(fewer, "condition-dropped", sentence, freed)
 
 
-def with_missing_codes(questionnaire: Questionnaire, items: Mapping[str, Cells]) -> Questionnaire:
-    """Declare the values in the data that are no options and look like missing codes."""
+def with_missing_codes(questionnaire: Questionnaire, cells: Mapping[str, Cells]) -> Questionnaire:
+    """Declare the values in the data that are no options and look like missing codes.
+
+    `cells` holds each column of the tabulated questionnaire.
+    """
     if questionnaire.inferred:
         strays = {question.id: _suspect_options(question) for question in questionnaire}
         questions = [_without_options(question, strays[question.id]) for question in questionnaire]
     else:
-        strays = {q.id: _stray_values(q, items[q.id], questionnaire.missing) for q in questionnaire}
+        strays = {q.id: _stray_values(q, cells, questionnaire.missing) for q in questionnaire}
         questions = list(questionnaire)
     codes = dict.fromkeys(code for found in strays.values() for code in found)
-    offered = {match_key(s) for q in questions for c in q.choices for s in (c.code, c.label)}
+    offered = match_keys(s for q in questions for c in q.kind.columns(q) for s in _spellings(c))
     everywhere = [code for code in codes if match_key(code) not in offered]
     declared = replace(
         questionnaire,
@@ -61,7 +76,8 @@ def with_missing_codes(questionnaire: Questionnaire, items: Mapping[str, Cells])
             for q in questions
         ),
     )
-    return noted(declared, "Took {} to mean no answer. Check `missing`.", codes)
+    sentence = "Took {} to mean no answer. Check `missing`."
+    return noted(declared, "missing-guessed", sentence, codes, of_questions=False)
 
 
 def _suspect_options(question: Question) -> list[str]:
@@ -78,21 +94,30 @@ def _without_options(question: Question, codes: Collection[str]) -> Question:
     if not codes:
         return question
     options = tuple(option for option in question.options if option.code not in codes)
-    values = tuple(float(option.code) for option in options) if question.ordered else None
-    counts_from_one = values == tuple(range(1, len(options) + 1))
-    return replace(question, options=options, values=None if counts_from_one else values)
+    return replace(
+        question, options=options, values=scale_values(options) if question.ordered else None
+    )
 
 
-def _stray_values(question: Question, item: Cells, missing: Collection[str]) -> list[str]:
-    spellings = [s for choice in question.choices for s in (choice.code, choice.label)]
-    known = frozenset(map(match_key, [*spellings, *question.recode, *question.missing, *missing]))
-    strays = {
-        as_code(text)
-        for text in item.texts
-        if text and not item.is_among(text, known) and item.declared_state(text) is None
-    }
-    suspects = suspicious_codes({*strays, *(option.code for option in question.options)})
-    return sorted(text for text in strays if text in suspects or says_no_answer(text))
+def _spellings(question: Question) -> list[str]:
+    return [spelling for choice in question.choices for spelling in (choice.code, choice.label)]
+
+
+def _stray_values(
+    question: Question, cells: Mapping[str, Cells], missing: Collection[str]
+) -> list[str]:
+    found: set[str] = set()
+    for column in question.kind.columns(question):
+        known = match_keys([*_spellings(column), *column.recode, *column.missing, *missing])
+        own = cells[column.id]
+        strays = {
+            as_code(text)
+            for text in own.texts
+            if text and not own.is_among(text, known) and own.declared_state(text) is None
+        }
+        suspects = suspicious_codes({*strays, *(option.code for option in column.options)})
+        found |= {text for text in strays if text in suspects or says_no_answer(text)}
+    return sorted(found)
 
 
 def with_short_ids(questions: Sequence[Question]) -> tuple[Question, ...]:

@@ -3,11 +3,10 @@
 from dataclasses import replace
 from pathlib import Path
 
-from mirrorpoll import formats
 from mirrorpoll.formats.answers.cells import Cells
-from mirrorpoll.formats.answers.decoding import find_items, shape_of
+from mirrorpoll.formats.answers.decoding import find_cells
 from mirrorpoll.formats.answers.inferring.questions import guess_questionnaire
-from mirrorpoll.formats.answers.shapes.counts import CountsShape
+from mirrorpoll.formats.answers.shapes.detection import shape_of
 from mirrorpoll.formats.answers.source import Source
 from mirrorpoll.formats.answers.source_reader import SourceReader, open_reader
 from mirrorpoll.formats.tables import Table
@@ -30,13 +29,8 @@ _LONG_SHAPE = {
     "answer": ("answer", "response", "value"),
 }
 _MOST_GROUPS = 8
-# What inference says to someone who has no questionnaire to edit
-_NOT_FOR_A_DRAFT = (
-    "Without a questionnaire",
-    "Some values look like",
-    "Some answers look like",
-    "Text answers count",
-)
+# Diagnostics of inference that the draft settles, or words anew
+_NOT_FOR_A_DRAFT = {"inferred", "undeclared-missing-codes", "nonresponse-as-option", "unordered"}
 
 
 def fit_to_sample(
@@ -53,10 +47,11 @@ def fit_to_sample(
     roles = _long_columns(table)
     where = _only_people(table) if roles or table.find("answer") else {}
     reader = replace(reader, source=replace(reader.source, where=where, columns=roles))
-    has_rows = not isinstance(shape_of(reader), CountsShape)
+    has_rows = shape_of(reader).has_respondents
 
-    given = reader.questionnaire
-    answered = {name: item.column for name, item in _items(reader, given).items()} if given else {}
+    # The reader's questionnaire is tabulated, and the draft keeps the questions as they are asked.
+    given = given or reader.questionnaire
+    answered = {id_: cells.column for id_, cells in _cells(reader, given).items()} if given else {}
     asked = set(answered.values())
     design = DesignGuess() if reader.dataset.weight or not has_rows else guess_design(table, asked)
     free = [name for name in table.names if has_rows and (asks_traits or name not in asked)]
@@ -68,22 +63,24 @@ def fit_to_sample(
         questionnaire = _tidied(questionnaire, in_order=not has_rows)
     declared = [name for name in questionnaire.traits if table.find(name) and name not in asked]
     traits = tuple({match_key(name): name for name in (*kinds, *declared)}.values())
-    people = People(data, design, roles, where, traits, has_rows=has_rows, encoding=encoding)
-    return questionnaire, people
+    weight, strata, psu = map(design.chosen.get, ("weight", "strata", "psu"))
+    source = replace(reader.source, weight=weight, strata=strata, psu=psu)
+    return questionnaire, People(data, source, design, traits, has_rows=has_rows)
 
 
-def _items(reader: SourceReader, questionnaire: Questionnaire) -> dict[str, Cells]:
-    return find_items(shape_of(replace(reader, questionnaire=questionnaire)), questionnaire)
+def _cells(reader: SourceReader, questionnaire: Questionnaire) -> dict[str, Cells]:
+    columns = questionnaire.tabulated()
+    return find_cells(shape_of(replace(reader, questionnaire=columns)), columns)
 
 
 def _fitted(questionnaire: Questionnaire, reader: SourceReader) -> Questionnaire:
-    if not (items := _items(reader, questionnaire)):
+    if not (cells := _cells(reader, questionnaire)):
         raise InputError(
             f"{reader.file.source} answers none of the questions {listing(questionnaire.ids)}. Its "
             f"columns are {listing(reader.file.names)}. Check that the files belong together."
         )
-    absent = [name for name in questionnaire.ids if name not in items]
-    return with_missing_codes(without(questionnaire, absent, "not in the data"), items)
+    absent = [q.id for q in questionnaire if any(c.id not in cells for c in q.kind.columns(q))]
+    return with_missing_codes(without(questionnaire, absent, "not in the data"), cells)
 
 
 def _long_columns(table: Table) -> dict[str, str]:
@@ -114,9 +111,7 @@ def _inferred(reader: SourceReader) -> Questionnaire:
     return replace(
         questionnaire,
         name=Path(reader.file.source).name.partition(".")[0],
-        diagnostics=tuple(
-            d for d in questionnaire.diagnostics if not d.text.startswith(_NOT_FOR_A_DRAFT)
-        ),
+        diagnostics=tuple(d for d in questionnaire.diagnostics if d.code not in _NOT_FOR_A_DRAFT),
     )
 
 
@@ -127,16 +122,17 @@ def _tidied(questionnaire: Questionnaire, *, in_order: bool) -> Questionnaire:
     if len(constant) < len(questions):
         questionnaire = without(questionnaire, constant, "only one answer was given")
     apart = [q.id for q in questionnaire if q.nonresponse]
-    questionnaire = noted(questionnaire, "Check what counts as `nonresponse` in {}.", apart)
+    sentence = "Check what counts as `nonresponse` in {}."
+    questionnaire = noted(questionnaire, "check-nonresponse", sentence, apart)
     unordered = [question.id for question in questionnaire if not question.has_scale]
-    return noted(questionnaire, "Text answers count as unordered: {}.", unordered)
+    return noted(questionnaire, "unordered", "Text answers count as unordered: {}.", unordered)
 
 
 def _with_traits(
     questionnaire: Questionnaire, table: Table, kinds: dict[str, str], answered: dict[str, str]
 ) -> Questionnaire:
-    """`answered` gives each question's column. One that is a trait's is no longer asked."""
-    asked_as = {column: questionnaire[name] for name, column in answered.items()}
+    """`answered` gives each question's column. A question that becomes a trait is not asked."""
+    asked_as = {answered[q.id]: q for q in questionnaire if q.id in answered}
     declared = set(map(match_key, questionnaire.traits))
     drafted = {
         column: drafted_trait(table, column, kind, asked_as.get(column), questionnaire.missing)
@@ -145,40 +141,28 @@ def _with_traits(
     }
     moved = [asked_as[column].id for column in kinds if column in asked_as]
     questionnaire = replace(questionnaire, traits={**questionnaire.traits, **drafted})
-    questionnaire = noted(questionnaire, "Took {} as traits that describe people.", drafted)
+    sentence = "Took {} as traits that describe people."
+    questionnaire = noted(questionnaire, "traits-guessed", sentence, drafted, of_questions=False)
     return without(questionnaire, moved, "used as traits")
 
 
-def with_groups(questionnaire: Questionnaire, people: People) -> tuple[People, Responses]:
-    """Read the data as the study will, and choose the traits for personas and for groups."""
-    design = people.design.chosen
-    source = Source(
-        people.file,
-        weight=design.get("weight"),
-        strata=design.get("strata"),
-        psu=design.get("psu"),
-        where=people.where,
-        columns=people.columns,
-        encoding=people.encoding,
-    )
-    humans = formats.read_responses(source, questionnaire, attributes=people.traits)
-    if not len(humans):
-        return replace(people, by=tuple(humans.own_attributes)), humans
-    worded = [
-        name
-        for name in people.traits
-        if reads_as_words(
-            humans.questionnaire.trait(name),
-            trait_labels(humans.respondents, name, humans.questionnaire).categories,
+def with_groups(people: People, humans: Responses) -> People:
+    """Choose the traits for personas and for groups, now that the data has been read."""
+    if not people.has_rows:
+        return replace(people, by=tuple(humans.own_attributes))
+    respondents, questionnaire = humans.respondents, humans.questionnaire
+
+    def is_worded(name: str) -> bool:
+        labels = trait_labels(respondents, name, questionnaire).categories
+        return reads_as_words(questionnaire.trait(name), labels)
+
+    def forms_groups(name: str) -> bool:
+        groups = len(group_labels(respondents, name, questionnaire).categories)
+        return groups > 1 and (
+            groups <= _MOST_GROUPS or questionnaire.trait(name).text == "Country"
         )
-    ]
-    unlabelled = [name for name in people.traits if name not in worded]
-    by = [
-        name
-        for name in (*worded, *unlabelled)
-        if (groups := len(group_labels(humans.respondents, name, humans.questionnaire).categories))
-        > 1
-        and (groups <= _MOST_GROUPS or questionnaire.trait(name).text == "Country")
-    ]
-    chosen = replace(people, traits=tuple(worded), unlabelled=tuple(unlabelled), by=tuple(by[:2]))
-    return chosen, humans
+
+    worded = tuple(filter(is_worded, people.traits))
+    unlabelled = tuple(name for name in people.traits if name not in worded)
+    by = tuple(filter(forms_groups, worded + unlabelled))
+    return replace(people, traits=worded, unlabelled=unlabelled, by=by[:2])

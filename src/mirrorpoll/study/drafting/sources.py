@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from mirrorpoll.formats.datasets.known import answers_beside
 from mirrorpoll.formats.questionnaires.opening import questionnaire_in
 from mirrorpoll.survey import InputError, Question, Questionnaire, listing
 
@@ -29,8 +30,7 @@ def sort_sources(paths: Sequence[Path], encoding: str | None) -> Sources:
         else:
             questionnaires[path] = questionnaire
     if not tables:
-        folders = (path.parent if path.name == "info.csv" else path for path in questionnaires)
-        tables = list(filter(_holds_opinionqa_answers, folders))
+        tables = list(filter(None, map(answers_beside, questionnaires)))
     if len(tables) > 1:
         raise InputError(
             f"{listing(tables)} all hold answers, and a study has one sample of people. "
@@ -46,15 +46,6 @@ def _unpacked(path: Path) -> Iterator[Path]:
         yield from sorted(f for f in path.iterdir() if f.suffix.lower() in _EXPORT_SUFFIXES)
     else:
         yield path
-
-
-def _holds_opinionqa_answers(path: Path) -> bool:
-    """A wave has its own answers, and Disagreement-500 draws on the waves beside it."""
-    if not (path / "info.csv").is_file():
-        return False
-    if "disagreement" in path.resolve().name.lower():
-        return any(path.resolve().parent.glob("*/responses.csv"))
-    return (path / "responses.csv").is_file()
 
 
 def _joined(questionnaires: dict[Path, Questionnaire]) -> Questionnaire | None:

@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
+from mirrorpoll.formats import Source
 from mirrorpoll.formats.documents.yaml_writing import comment, yaml_lines
 from mirrorpoll.study.drafting.design_columns import DesignGuess
 from mirrorpoll.survey import Questionnaire, listing
@@ -17,14 +18,12 @@ class People:
     """What the study says about the real sample."""
 
     file: Path
-    design: DesignGuess = field(default_factory=DesignGuess)
-    columns: dict[str, str] = field(default_factory=dict)  # the roles of a long table
-    where: dict[str, str] = field(default_factory=dict)
+    source: Source  # how to read `file`, with the design as far as it is sure
+    design: DesignGuess
     traits: tuple[str, ...] = ()  # fit for a persona
     unlabelled: tuple[str, ...] = ()  # traits that are bare codes so far
     by: tuple[str, ...] = ()
     has_rows: bool = True  # False for a table of counts
-    encoding: str | None = None
 
 
 def study_yaml(questionnaire: Questionnaire, people: People | None, out: Path) -> str:
@@ -58,7 +57,8 @@ _NOBODY = (
 def _people(people: People, out: Path) -> Iterator[str]:
     yield "humans:"
     yield from yaml_lines({"file": _path_from(out, people.file)}, "  ")
-    reading = {"encoding": people.encoding, "columns": people.columns, "where": people.where}
+    source = people.source
+    reading = {"encoding": source.encoding, "columns": source.columns, "where": source.where}
     yield from yaml_lines({key: value for key, value in reading.items() if value}, "  ")
     for role, column in people.design.chosen.items():
         yield f"{next(yaml_lines({role: column}, '  '))}  # guessed from the name"

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from mirrorpoll.formats import limits
 from mirrorpoll.formats.answers.cells import Cells
 from mirrorpoll.formats.answers.diagnostic_log import DiagnosticLog
-from mirrorpoll.formats.answers.matching import keys
 from mirrorpoll.formats.answers.spellings import (
     MAYBE_NULLS,
     NULLS,
     is_number,
     is_tag,
+    match_keys,
     says_no_answer,
     says_not_asked,
     suspicious_codes,
@@ -27,29 +27,29 @@ _LONGEST_SCALE_LABELLED_AT_ITS_ENDS = 11
 class _Values:
     """What one table holds for a question."""
 
-    item: Cells
+    cells: Cells
     labelled: dict[str, str] = field(default_factory=dict)  # code -> label
-    numbers: dict[str, int] = field(default_factory=dict)  # bare code -> its place in item.texts
+    numbers: dict[str, int] = field(default_factory=dict)  # bare code -> its place in cells.texts
     words: dict[str, int] = field(default_factory=dict)  # match_key -> likewise
     order: list[str] = field(default_factory=list)  # the match_keys of all three, as they came
 
 
 def infer_question(
-    name: str, items: Sequence[Cells], missing: frozenset[str], log: DiagnosticLog
+    name: str, samples: Sequence[Cells], missing: frozenset[str], log: DiagnosticLog
 ) -> Question | None:
-    """The question that these cells answer, or None if they hold no answers. People come first."""
-    wording = next((item.wording for item in items if item.wording), "")
-    if box := _surveymonkey_box(name, items[0]):
+    """The question that each table's cells answer, or None if none do. The people's come first."""
+    wording = next((cells.wording for cells in samples if cells.wording), "")
+    if box := _surveymonkey_box(name, samples[0]):
         return box
     # What the people's file declares missing is no answer from a model either.
-    declared = _declared_codes(items[0])
-    sides = [_values(item, missing | keys(declared)) for item in items]
+    declared = _declared_codes(samples[0])
+    sides = [_values(cells, missing | match_keys(declared)) for cells in samples]
     labelled = _joined_labels(sides)
     numbers = {code for side in sides for code in side.numbers} - labelled.keys()
     known = {match_key(spelling) for pair in labelled.items() for spelling in pair}
     words = _words(sides, known)
     nonresponse = _take_nonresponse(labelled, words, bool(numbers or labelled))
-    own_codes = {match_key(label): code for code, label in items[0].labels.items()}
+    own_codes = {match_key(label): code for code, label in samples[0].labels.items()}
     nonresponse = [Option(own_codes.get(match_key(o.code), o.code), o.label) for o in nonresponse]
     if numbers or labelled:
         words = {key: text for key, text in words.items() if key not in MAYBE_NULLS}
@@ -62,11 +62,10 @@ def infer_question(
         return None
     ordered = all(is_number(option.code) for option in options)
     options.sort(key=_natural_order)
-    if items[0].listed:
+    if samples[0].listed:
         listed = {key: place for place, key in reversed(list(enumerate(sides[0].order)))}
         options.sort(key=lambda option: listed.get(match_key(option.code), len(listed)))
-    _remark_on(name, options, nonresponse, labelled, log)
-    positions = tuple(float(option.code) for option in options) if ordered else None
+    _report_guesses(name, options, nonresponse, labelled, log)
     return Question(
         name,
         wording or name,
@@ -74,37 +73,43 @@ def infer_question(
         nonresponse=tuple(nonresponse),
         ordered=ordered,
         missing=declared,
-        values=None if positions == tuple(range(1, len(options) + 1)) else positions,
+        values=scale_values(options) if ordered else None,
     )
 
 
-def _declared_codes(item: Cells) -> tuple[str, ...]:
+def scale_values(options: Sequence[Option]) -> tuple[float, ...] | None:
+    """Numeric codes as a question's `values`, which are left out if they are just 1, 2, 3."""
+    values = tuple(float(option.code) for option in options)
+    return None if values == tuple(range(1, len(values) + 1)) else values
+
+
+def _declared_codes(cells: Cells) -> tuple[str, ...]:
     return tuple(
         code
-        for code in dict.fromkeys([*item.labels, *sorted(item.declared)])
+        for code in dict.fromkeys([*cells.labels, *sorted(cells.declared)])
         if not is_tag(code)
-        and (item.declared_state(code) is not None or says_not_asked(*item.parts(code)))
+        and (cells.declared_state(code) is not None or says_not_asked(*cells.parts(code)))
     )
 
 
-def _values(item: Cells, missing: frozenset[str]) -> _Values:
-    values = _Values(item)
-    if len(item.texts) > 2 * limits.MAX_OPTIONS or len(item.labels) > 2 * limits.MAX_OPTIONS:
-        raise too_many_options(item)
+def _values(cells: Cells, missing: frozenset[str]) -> _Values:
+    values = _Values(cells)
+    if len(cells.texts) > 2 * limits.MAX_OPTIONS or len(cells.labels) > 2 * limits.MAX_OPTIONS:
+        raise _too_many_options(cells)
     # Labels that nobody chose are options too.
-    for place, cell in [*enumerate(item.texts), *((-1, code) for code in item.labels)]:
+    for place, cell in [*enumerate(cells.texts), *((-1, code) for code in cells.labels)]:
         text = with_point(cell)
-        if match_key(text) in NULLS or item.is_among(text, missing):
+        if match_key(text) in NULLS or cells.is_among(text, missing):
             continue
-        if item.declared_state(text) is not None:
+        if cells.declared_state(text) is not None:
             continue
-        code, label = item.parts(text)
+        code, label = cells.parts(text)
         if label and says_not_asked(code, label):
             continue
         if label:
             if match_key(known := values.labelled.setdefault(code, label)) != match_key(label):
                 raise InputError(
-                    f"{item.place(place)}: {cell!r}, but elsewhere the code {code} is {known!r}. "
+                    f"{cells.place(place)}: {cell!r}, but elsewhere the code {code} is {known!r}. "
                     "Give each code one label, or list the options in a questionnaire."
                 )
         elif is_number(code):
@@ -113,13 +118,13 @@ def _values(item: Cells, missing: frozenset[str]) -> _Values:
             values.words.setdefault(match_key(text), place)
         values.order.append(match_key(code))
     if len(set(values.order)) > limits.MAX_OPTIONS:
-        raise too_many_options(item)
+        raise _too_many_options(cells)
     return values
 
 
-def too_many_options(item: Cells) -> InputError:
+def _too_many_options(cells: Cells) -> InputError:
     return InputError(
-        f"{item.table.source}, column {item.column!r}: {item.name!r} has more than "
+        f"{cells.table.source}, column {cells.column!r}: {cells.name!r} has more than "
         f"{limits.MAX_OPTIONS:,} different answers, which is the limit. Code them into fewer "
         "options, or give a questionnaire without this question."
     )
@@ -140,8 +145,8 @@ def _words(sides: Sequence[_Values], known: set[str]) -> dict[str, str]:
     """Text answers that are no label of a code, each in its commonest spelling."""
     words: dict[str, str] = {}
     for side in sides:
-        item = side.item
-        for _, text in sorted(zip(-item.frequencies, item.texts, strict=True)):
+        cells = side.cells
+        for _, text in sorted(zip(-cells.frequencies, cells.texts, strict=True)):
             if (key := match_key(text)) in side.words and key not in known:
                 words.setdefault(key, as_code(text))
     return words
@@ -185,28 +190,37 @@ def _check_comparable(
             if loose and only_codes and not (worded is first and first.numbers):
                 codes = sorted({*coded.numbers, *coded.labelled}, key=lambda c: (len(c), c))
                 raise InputError(
-                    f"{worded.item.place(worded.words[loose[0]])}: {words[loose[0]][:80]!r} is "
-                    f"text, but {coded.item.table.source} has the codes {listing(codes)} for "
+                    f"{worded.cells.place(worded.words[loose[0]])}: {words[loose[0]][:80]!r} is "
+                    f"text, but {coded.cells.table.source} has the codes {listing(codes)} for "
                     f"{name!r}, and nothing says which of them it is. Give a --questionnaire that "
                     "lists each code with its label or, if it means no answer, use --missing."
                 )
         if unseen := [key for key in other.words if key in words and key not in first.words]:
             log.warn(
+                "unseen-answers",
                 "Simulated answers that no person gave count as options of their own: {}. If they "
                 "are other spellings or no answers, correct them or use --missing.",
                 f"{name} ({words[unseen[0]][:40]!r})",
+                about=[name],
             )
         elif _off_scale(first, other):
             log.warn(
+                "codes-off-scale",
                 "Simulated codes lie outside the people's range in {}. Check that both sides use "
                 "the same codes, and declare those that mean no answer with --missing.",
                 name,
+                about=[name],
             )
         if any(
             code in first.labelled and match_key(label) not in map(match_key, labelled.values())
             for code, label in other.labelled.items()
         ):
-            log.warn("The two sides label the same code differently in {}.", name)
+            log.warn(
+                "labels-differ",
+                "The two sides label the same code differently in {}.",
+                name,
+                about=[name],
+            )
 
 
 def _off_scale(people: _Values, other: _Values) -> bool:
@@ -214,7 +228,7 @@ def _off_scale(people: _Values, other: _Values) -> bool:
     return bool(known) and any(not min(known) <= float(c) <= max(known) for c in other.numbers)
 
 
-def _remark_on(
+def _report_guesses(
     name: str,
     options: Sequence[Option],
     nonresponse: Sequence[Option],
@@ -225,27 +239,41 @@ def _remark_on(
     numeric = sum(map(is_number, codes))
     for code in suspicious_codes(codes):
         if code not in labelled:
-            log.suspect(code, name)
+            log.suspect(code, name, about=[name])
     if 0 < numeric < len(codes):
         log.warn(
+            "numbers-and-text",
             "Numbers are mixed with text, so all count as unordered options, in {}. If the text "
             "means no answer, declare it with --missing.",
             f"{name} ({next(code for code in codes if not is_number(code))[:40]!r})",
+            about=[name],
         )
     if any(match_key(code) in MAYBE_NULLS for code in codes):
-        log.warn("NA counts as an option of {}. If it is a blank, use --missing NA.", name)
+        log.warn(
+            "na-as-option",
+            "NA counts as an option of {}. If it is a blank, use --missing NA.",
+            name,
+            about=[name],
+        )
     if declined := [code for code in codes if says_no_answer(code)]:
         log.warn(
+            "nonresponse-as-option",
             "Some answers look like non-response but count as options: {}. To leave them out, "
             "name each with --missing.",
             *map(repr, declined),
+            about=[name],
         )
     if nonresponse:
-        log.note("Took {} as non-response.", *(repr(option.label) for option in nonresponse))
+        log.note(
+            "nonresponse",
+            "Took {} as non-response.",
+            *(repr(option.label) for option in nonresponse),
+            about=[name],
+        )
     if not numeric:
-        log.note("Text answers count as unordered: {}.", name)
+        log.note("unordered", "Text answers count as unordered: {}.", name, about=[name])
     elif numeric == len(codes):
-        log.note("Numeric codes count as ordered: {}.", name)
+        log.note("ordered", "Numeric codes count as ordered: {}.", name, about=[name])
 
 
 def _natural_order(option: Option) -> tuple[bool, float, str]:
@@ -253,11 +281,11 @@ def _natural_order(option: Option) -> tuple[bool, float, str]:
     return not numeric, float(option.code) if numeric else 0, match_key(option.code)
 
 
-def _surveymonkey_box(name: str, item: Cells) -> Question | None:
+def _surveymonkey_box(name: str, cells: Cells) -> Question | None:
     """SurveyMonkey writes a ticked box's own label into its column, and otherwise nothing."""
     stem, choice = split_box(name)
-    ticks = {match_key(text) for text in item.texts if text}
-    if item.table.platform != "SurveyMonkey" or ticks != {match_key(choice)}:
+    ticks = {match_key(text) for text in cells.texts if text}
+    if cells.table.platform != "SurveyMonkey" or ticks != {match_key(choice)}:
         return None
     options = (Option("1", "Yes"), Option("0", "No"))
     return Question(name, choice, options, stem, values=(1, 0), recode={"": "0", choice: "1"})

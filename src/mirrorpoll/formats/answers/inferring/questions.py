@@ -2,96 +2,58 @@
 
 from collections.abc import Collection, Sequence
 
-import numpy as np
-
 from mirrorpoll.formats.answers.cells import Cells
-from mirrorpoll.formats.answers.decoding import SHAPES_HINT
 from mirrorpoll.formats.answers.diagnostic_log import DiagnosticLog
-from mirrorpoll.formats.answers.inferring.non_questions import reason_by_name, reason_by_values
+from mirrorpoll.formats.answers.inferring.non_questions import reason_to_leave_out
 from mirrorpoll.formats.answers.inferring.options import infer_question
-from mirrorpoll.formats.answers.matching import keys
-from mirrorpoll.formats.answers.shapes.base import ROLES, TableShape
-from mirrorpoll.formats.answers.shapes.counts import CountsShape
-from mirrorpoll.formats.answers.shapes.wide import WideShape
+from mirrorpoll.formats.answers.same_file import drop_shared_cells
+from mirrorpoll.formats.answers.shapes.base import ROLES, SHAPES_HINT, TableShape
+from mirrorpoll.formats.answers.spellings import match_keys
 from mirrorpoll.formats.tables.table import name_key
 from mirrorpoll.survey import InputError, Questionnaire, listing, note
-
-Items = dict[str, Cells]
+from mirrorpoll.survey.diagnostics import Level, texts
 
 
 def guess_questionnaire(
     shapes: Sequence[TableShape], missing: Sequence[str], *, drop_constants: bool
-) -> tuple[Questionnaire, list[Items]]:
+) -> tuple[Questionnaire, list[dict[str, Cells]]]:
     """The questions that the first table shares with any other, and each table's cells for them."""
-    log, missing_keys = DiagnosticLog(), keys(missing)
+    log, missing_keys = DiagnosticLog(), match_keys(missing)
     mapped = {key for shape in shapes for key in shape.reader.mapped}
     names = _candidates(shapes, log)
-    held = [shape.items(names) for shape in shapes]
-    for shape, theirs in zip(shapes[1:], held[1:], strict=True):
-        drop_shared_columns(shapes[0], held[0], shape, theirs)
+    found = [shape.cells_of(names) for shape in shapes]
+    for shape, own in zip(shapes[1:], found[1:], strict=True):
+        drop_shared_cells(shapes[0], found[0], shape, own)
     questions = []
     for name in names:
-        items = [reader[name] for reader in held if name in reader]
+        samples = [table[name] for table in found if name in table]
+        if len(shapes) > 1 and len(samples) == 1:
+            continue
         forced = name_key(name) in mapped
-        if len(shapes) > 1 and len(items) == 1:
+        if not forced and (reason := reason_to_leave_out(name, samples[0], missing_keys)):
+            log.note("no-question", f"Left out as {reason}: {{}}.", name)
             continue
-        if reason := None if forced else _reason(name, items[0], missing_keys):
-            log.note(f"Left out as {reason}: {{}}.", name)
-            continue
-        own = DiagnosticLog()
-        question = infer_question(name, items, missing_keys, own)
+        pending = DiagnosticLog()  # reported only if the question is kept
+        question = infer_question(name, samples, missing_keys, pending)
+        droppable = drop_constants and not forced and shapes[0].question_per_column
         if question is None:
-            log.note("Left out as empty: {}.", name)
-        elif drop_constants and len(question.options) < 2 and not forced and items[0].rows is None:
-            log.note("Left out as the same in every row that has an answer: {}.", name)
+            log.note("empty", "Left out as empty: {}.", name)
+        elif droppable and len(question.options) < 2:
+            log.note("constant", "Left out as the same in every row that has an answer: {}.", name)
         else:
             questions.append(question)
-            log.add(own)
+            log.extend(pending)
     if not questions:
         raise _no_questions(shapes, log)
     lead = f"Without a questionnaire, the questions come from the data: {len(questions):,} in all."
     questionnaire = Questionnaire(
         tuple(questions), inferred=True, diagnostics=(note("inferred", lead), *log.diagnostics)
     )
-    return questionnaire, [
-        {n: i for n, i in reader.items() if n in questionnaire} for reader in held
-    ]
-
-
-def drop_shared_columns(
-    humans: TableShape, theirs: Items, simulated: TableShape, items: Items
-) -> None:
-    """In a table with both sides, an unmapped question is only the people's own answer."""
-    second = simulated.reader
-    if not items or not _on_same_rows(humans, simulated):
-        return
-    shared = [n for n, item in items.items() if n in theirs and item.same_cells_as(theirs[n])]
-    if len(shared) == len(items):
-        second.log.warn(
-            "both sides are read from the same cells, so their agreement means nothing. Tell "
-            "them apart with --where and --simulated-where, or --simulated-column NAME=COLUMN."
-        )
-    else:
-        for name in shared:
-            del items[name]
-        if shared:
-            second.log.note("left out what both sides would read from one column: {}.", *shared)
-
-
-def _on_same_rows(humans: TableShape, simulated: TableShape) -> bool:
-    first, second = humans.reader, simulated.reader
-    if not first.source.same_data_as(second.source):
-        return False
-    if isinstance(humans, CountsShape) and isinstance(simulated, CountsShape):
-        if humans.amount != simulated.amount:
-            return False
-    # Without filters on one side, its rows include the other's.
-    elif isinstance(simulated, WideShape) and not (first.filters and second.filters):
-        return True
-    return np.array_equal(humans.selection.kept, simulated.selection.kept)
+    return questionnaire, [{n: c for n, c in own.items() if n in questionnaire} for own in found]
 
 
 def _candidates(shapes: Sequence[TableShape], log: DiagnosticLog) -> list[str]:
+    """The first table's names that could be questions and, if there are others, are in one."""
     first, *others = shapes
     flagged = {name_key(name) for shape in shapes for name in _flagged(shape)}
     names = [name for name in first.names() if name_key(name) not in flagged]
@@ -103,14 +65,15 @@ def _candidates(shapes: Sequence[TableShape], log: DiagnosticLog) -> list[str]:
     own = set(map(name_key, names))
     for shape in shapes:
         _check_mapped_on_both(shape, own & theirs.keys() | flagged, shapes)
-    lonely = [name for name in names if name_key(name) not in theirs]
-    lonely += [name for key, name in theirs.items() if key not in own]
-    if lonely:
-        log.note("Left out as only one side has them: {}.", *lonely)
+    one_sided = [name for name in names if name_key(name) not in theirs]
+    one_sided += [name for key, name in theirs.items() if key not in own]
+    if one_sided:
+        log.note("one-sided", "Left out as only one side has them: {}.", *one_sided)
     return [name for name in names if name_key(name) in theirs]
 
 
 def _flagged(shape: TableShape) -> list[str]:
+    """The names to which a flag gives another job than being a question."""
     reader = shape.reader
     by_flag = [name for name, column in reader.names.items() if column in reader.flagged_columns]
     roles = [role for role in ("respondent", "simulator") if role in reader.mapped]
@@ -131,13 +94,6 @@ def _check_mapped_on_both(
             )
 
 
-def _reason(name: str, item: Cells, missing: frozenset[str]) -> str | None:
-    if item.listed:
-        return None
-    by_name = reason_by_name(name, item.table.platform) if item.rows is None else None
-    return by_name or reason_by_values(item, missing)
-
-
 def _no_questions(shapes: Sequence[TableShape], log: DiagnosticLog) -> InputError:
     sources = listing(dict.fromkeys(shape.reader.file.source for shape in shapes))
     if not len(shapes[0].selection.table.frame):
@@ -146,6 +102,6 @@ def _no_questions(shapes: Sequence[TableShape], log: DiagnosticLog) -> InputErro
         )
     return InputError(
         f"Found no {'shared ' * (len(shapes) > 1)}questions in {sources}. "
-        f"{' '.join(log.notes)} Give a --questionnaire, or name the questions with --column "
-        f"and --simulated-column NAME=COLUMN. {SHAPES_HINT}"
+        f"{' '.join(texts(log.diagnostics, Level.NOTE))} Give a --questionnaire, or name the "
+        f"questions with --column and --simulated-column NAME=COLUMN. {SHAPES_HINT}"
     )

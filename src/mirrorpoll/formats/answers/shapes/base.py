@@ -2,32 +2,46 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from mirrorpoll.formats.answers.cells import Cells
-from mirrorpoll.formats.answers.sample_design import Indices
 from mirrorpoll.formats.answers.source_reader import Selection, SourceReader
-from mirrorpoll.formats.tables import Table
 from mirrorpoll.formats.tables.table import name_key
-from mirrorpoll.survey import InputError, Questionnaire, Responses, suggestion
+from mirrorpoll.survey import (
+    NOT_ASKED,
+    Diagnostic,
+    InputError,
+    Questionnaire,
+    Responses,
+    percentage,
+    suggestion,
+)
 
+# The columns of long tables and tables of counts
 ROLES = (
     *("respondent", "question", "answer", "status", "simulator"),
     *("option", "count", "share", "n", "attribute", "group", "text"),
 )
+SHAPES_HINT = (
+    "A long table needs the columns respondent, question and answer, and a table of counts "
+    "question, option and count or share."
+)
+_MANY_BLANKS = 0.05
 
-# For each question's id: its cells, and what each cell means
+# By question id: its cells, and each cell's index into the choices, NOT_ASKED or NO_ANSWER
 Decoded = Mapping[str, tuple[Cells, NDArray[np.int16]]]
 
 
 class TableShape(ABC):
-    """A table that offers questions by name."""
+    """Finds each question's cells in a table of one shape, and builds its `Responses`."""
 
-    selection: Selection  # there once `items` has been called
+    has_respondents: ClassVar[bool] = True
+    question_per_column: ClassVar[bool] = False
+    selection: Selection  # a wide table has it only once `cells_of` has said which columns to load
 
     def __init__(self, reader: SourceReader) -> None:
         self.reader = reader
@@ -37,66 +51,53 @@ class TableShape(ABC):
         """What could be questions."""
 
     @abstractmethod
-    def items(self, names: Iterable[str]) -> dict[str, Cells]:
+    def cells_of(self, names: Iterable[str]) -> dict[str, Cells]:
         """The cells of these questions, for those that the table has."""
 
     @abstractmethod
     def responses(self, questionnaire: Questionnaire, decoded: Decoded) -> Responses:
         """The answers, with whatever else the table says about who gave them."""
 
+    @cached_property
+    def name_keys(self) -> set[str]:
+        """The `name_key` of every name under which a question can be found."""
+        return set(map(name_key, self.names()))
 
-class StackedShape(TableShape):
-    """A table in which one column names each row's question."""
+    @property
+    def own_attributes(self) -> list[str]:
+        """The attributes by which the answers come already summed."""
+        return []
 
-    by_name: dict[str, Cells]
+    @property
+    def diagnostics(self) -> tuple[Diagnostic, ...]:
+        return (*self.selection.table.diagnostics, *self.reader.log.diagnostics)
 
-    def names(self) -> list[str]:
-        return [item.name for item in self.by_name.values()]
+    def shares_rows_with(self, humans: "TableShape") -> bool:
+        """Whether these simulated answers come from the people's rows, given the same file."""
+        return np.array_equal(humans.selection.kept, self.selection.kept)
 
-    def items(self, names: Iterable[str]) -> dict[str, Cells]:
-        found = {name: self.by_name.get(name_key(name)) for name in names}
-        return {name: item for name, item in found.items() if item}
+    def check_attributes(self, responses: Responses) -> None:
+        """Refuse an attribute that was asked for and is not there, while all columns are known."""
+        reader = self.reader
+        if self.has_respondents and not reader.simulated:
+            for name in reader.attributes or ():
+                if responses.respondents.column(name) is None:
+                    raise InputError(
+                        f"{reader.file.source} has no column {name!r} that describes respondents. "
+                        + suggestion(name, reader.names)
+                    )
 
-    def question_numbers(self, table: Table) -> tuple[list[str], Indices]:
-        """The questions in order of appearance, under their mapped names, and each row's."""
-        column = self.reader.require("question", "the question")
-        texts, codes = table.cells(column)
-        if "" in texts:
-            row = int(np.argmax(codes == texts.index("")))
-            raise InputError(f"{table.place(column, row)}: the question is blank. Fill it in.")
-        merged = pd.factorize(np.array([name_key(text) for text in texts], dtype=object))[0]
-        numbers = pd.factorize(merged[codes])[0]
-        names = [texts[code] for code in codes[np.unique(numbers, return_index=True)[1]]]
-        self._warn_of_lookalikes(names)
-        renamed = {}
-        for name, to in (self.reader.source.columns or {}).items():
-            if name_key(to) in map(name_key, names) and name_key(name) not in ROLES:
-                renamed[name_key(to)] = name
-            elif not self.reader.file.find(to):
-                raise InputError(
-                    f"{table.source} has no column or question {to!r} for {name!r}. "
-                    + suggestion(to, [*self.reader.file.names, *names])
-                )
-        return [renamed.get(name_key(name), name) for name in names], numbers
-
-    def _warn_of_lookalikes(self, names: list[str]) -> None:
-        first_spelling: dict[str, str] = {}
-        for name in names:
-            if (first := first_spelling.setdefault(name_key(name).rstrip(".,;:!? "), name)) != name:
+    def _warn_of_blanks(self, questionnaire: Questionnaire, decoded: Decoded) -> None:
+        """Scripts often write nothing for a model's reply that they could not read."""
+        if not self.reader.simulated or self.reader.column("status"):
+            return
+        for question in questionnaire:
+            share = np.mean(decoded[question.id][1] == NOT_ASKED)
+            if not question.ask_if and _MANY_BLANKS <= share < 1:
                 self.reader.log.warn(
-                    "these count as separate questions: {}. If they are one, spell them alike.",
-                    f"{first!r} and {name!r}",
+                    "many-blanks",
+                    "many simulated answers are blank and count as not asked: {}. If the model was "
+                    "asked, write a code there and declare it with --missing.",
+                    f"{question.id} ({percentage(share)})",
+                    about=[question.id],
                 )
-
-    def split(self, cells: Cells, names: list[str], numbers: Indices) -> None:
-        """Deal one column's cells out to the questions."""
-        order = np.argsort(numbers, kind="stable")
-        ends = np.cumsum(np.bincount(numbers, minlength=len(names)))
-        self.by_name = {}
-        for name, rows in zip(names, np.split(order, ends), strict=False):
-            codes, used = pd.factorize(cells.codes[rows])
-            texts = [cells.texts[code] for code in used]
-            # A question that is mapped to a name takes the place of one that has it.
-            if name_key(name) not in self.by_name or name in (self.reader.source.columns or {}):
-                own = replace(cells, name=name, texts=texts, codes=codes, rows=rows, wording="")
-                self.by_name[name_key(name)] = own

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from mirrorpoll.formats import limits
 from mirrorpoll.formats.answers.cells import Cells
 from mirrorpoll.formats.answers.numbers import read_numbers
-from mirrorpoll.formats.answers.repeats import DistinguishingColumn, first_repeat
-from mirrorpoll.formats.answers.sample_design import Indices, combined, numbered
-from mirrorpoll.formats.answers.shapes.base import Decoded, StackedShape
+from mirrorpoll.formats.answers.repeats import DistinguishingColumn
+from mirrorpoll.formats.answers.row_keys import Indices, combined, first_repeat, numbered
+from mirrorpoll.formats.answers.shapes.base import Decoded, TableShape
+from mirrorpoll.formats.answers.shapes.stacked import StackedShape
 from mirrorpoll.formats.answers.source_reader import Selection, SourceReader, rows_of
 from mirrorpoll.formats.tables.headers import is_total
 from mirrorpoll.formats.tables.table import name_key
@@ -30,11 +31,13 @@ from mirrorpoll.survey import (
 
 Floats = NDArray[np.float64]
 
-_TOLERANCE = 0.03 + 1e-9
+_TOLERANCE = 0.03 + 1e-9  # how far rounded shares may add up from the whole
 _EVERYONE = {"", "all", "total", "overall", "everyone"}
 
 
 class CountsShape(StackedShape):
+    has_respondents = False
+
     def __init__(self, reader: SourceReader) -> None:
         super().__init__(reader)
         if reader.design_columns:
@@ -52,15 +55,24 @@ class CountsShape(StackedShape):
         self.roles += [self.amount, self.base, self.option]
         self._read(reader.select(self.roles))
         if (totals := self._total_rows()).any():
-            reader.log.note("left out the rows that hold a total.")
+            reader.log.note("total-rows", "left out the rows that hold a total.")
             table, whole, kept = self.selection
             self._read(Selection(rows_of(table, np.flatnonzero(~totals)), whole, kept[~totals]))
 
+    @property
+    def own_attributes(self) -> list[str]:
+        return list(dict.fromkeys(group.attribute for group in self.groups if group != EVERYONE))
+
+    def shares_rows_with(self, humans: TableShape) -> bool:
+        # Two columns of counts may stand side by side.
+        side_by_side = isinstance(humans, CountsShape) and humans.amount != self.amount
+        return not side_by_side and super().shares_rows_with(humans)
+
     def _read(self, selection: Selection) -> None:
         self.selection, table = selection, selection.table
-        names, questions = self.question_numbers(table)
+        names, questions = self._questions(table)
         self.groups, self.group = self._groups()
-        self.cell = combined(self.group, questions)
+        self.cell = combined(self.group, questions)  # each row's group and question, as a number
         self.amounts = read_numbers(
             table,
             self.amount,
@@ -68,14 +80,14 @@ class CountsShape(StackedShape):
             whole=not self.is_share,
             percent=self.is_share,
         )
-        self.split(
+        self._split(
             replace(Cells.of_column("option", table, self.option), listed=True), names, questions
         )
         if column := self.reader.column("text"):
             texts = table.frame[column].to_numpy()
-            for key, item in self.by_name.items():
-                wording = next(filter(None, texts[item.positions]), "")
-                self.by_name[key] = replace(item, wording=wording)
+            for key, cells in self.by_name.items():
+                wording = next(filter(None, texts[cells.positions]), "")
+                self.by_name[key] = replace(cells, wording=wording)
 
     def _groups(self) -> tuple[list[Group], Indices]:
         frame = self.selection.table.frame
@@ -100,6 +112,7 @@ class CountsShape(StackedShape):
         return [one for _, one in found.values()], np.array(numbers, dtype=np.intp)
 
     def _total_rows(self) -> NDArray[np.bool_]:
+        """Rows that are named like a total and hold about the sum of the other options."""
         texts, codes = self.selection.table.cells(self.option)
         named = np.array([is_total(text) for text in texts], dtype=bool)[codes]
         amounts = np.nan_to_num(self.amounts)
@@ -117,14 +130,14 @@ class CountsShape(StackedShape):
         base = np.full(shape, np.nan)
         bases = self._bases()
         for place, name in enumerate(questionnaire.ids):
-            item, choices = decoded[name]
-            groups = self.group[item.positions]
+            cells, choices = decoded[name]
+            groups = self.group[cells.positions]
             np.add.at(
-                amounts[:, place], (groups, choices), np.nan_to_num(self.amounts[item.positions])
+                amounts[:, place], (groups, choices), np.nan_to_num(self.amounts[cells.positions])
             )
-            base[groups, place] = bases[item.positions]
+            base[groups, place] = bases[cells.positions]
             if self.is_share:
-                self._check_totals(item, amounts[:, place].sum(axis=-1))
+                self._check_totals(cells, amounts[:, place].sum(axis=-1))
         answered, declined = amounts[..., :-2].sum(axis=-1), amounts[..., NO_ANSWER]
         with np.errstate(invalid="ignore", divide="ignore"):
             n = base * answered / amounts.sum(axis=-1)
@@ -134,11 +147,11 @@ class CountsShape(StackedShape):
             shares = amounts[..., :-2] / answered[..., None]
             nonresponse = declined / (answered + declined)
         if np.isnan(n).any():
-            self.reader.log.note("shares without an `n` get distances and no tests.")
+            self.reader.log.note("no-base", "shares without an `n` get distances and no tests.")
         elif not self.is_share and self.base is None:
             self._warn_if_shares(amounts.sum(axis=-1))
         counts = Counts(tuple(self.groups), shares, n, n.copy(), nonresponse)
-        return CountedResponses.of(questionnaire, counts)
+        return CountedResponses.of(questionnaire, counts, table.source, self.diagnostics)
 
     def _check_rows(self) -> None:
         reader, table = self.reader, self.selection.table
@@ -162,6 +175,7 @@ class CountsShape(StackedShape):
             )
         if len(unnamed := np.flatnonzero((numbered(table, self.option) < 0) & (self.amounts > 0))):
             reader.log.note(
+                "rows-without-option",
                 "took the rows without an option as people who were not asked (row {}).",
                 *map(str, table.frame.index[unnamed]),
             )
@@ -182,35 +196,33 @@ class CountsShape(StackedShape):
             )
         return first
 
-    def _check_totals(self, item: Cells, totals: Floats) -> None:
+    def _check_totals(self, cells: Cells, totals: Floats) -> None:
         table = self.selection.table
-        own, cells = (
-            totals[self.group[item.positions]],
-            table.frame[self.amount].iloc[item.positions],
-        )
-        as_fraction = (abs(own - 1) <= _TOLERANCE) & ~cells.astype(str).str.endswith("%").to_numpy()
+        own = totals[self.group[cells.positions]]
+        in_percent = table.frame[self.amount].iloc[cells.positions].astype(str).str.endswith("%")
         fine = (
-            as_fraction
+            ((abs(own - 1) <= _TOLERANCE) & ~in_percent.to_numpy())
             | (abs(own / 100 - 1) <= _TOLERANCE)
-            | np.isnan(self.amounts[item.positions])
+            | np.isnan(self.amounts[cells.positions])
         )
         if len(wrong := np.flatnonzero(~fine)):
-            row = item.positions[wrong[0]]
+            row = cells.positions[wrong[0]]
             raise InputError(
-                f"{table.place(self.amount, row)}: the shares of {item.name!r} add "
+                f"{table.place(self.amount, row)}: the shares of {cells.name!r} add "
                 f"up to {own[wrong[0]]:.4g}, which is more than 3 points from 1 or 100%. Correct "
                 "them, or add the options that are left out, such as non-response."
             )
 
     def _warn_if_shares(self, totals: Floats) -> None:
-        fractional = (np.nan_to_num(self.amounts) % 1 != 0).any()
-        if fractional:
+        if (np.nan_to_num(self.amounts) % 1).any():
             self.reader.log.warn(
+                "fractional-counts",
                 "some counts are not whole, and their sums were taken as the numbers of "
-                "respondents. If they are weighted or are percentages, add the base as `n`."
+                "respondents. If they are weighted or are percentages, add the base as `n`.",
             )
         elif totals.size > 2 and np.isin(totals, (0, 99, 100, 101)).all() and totals.std() > 0:
             self.reader.log.warn(
+                "counts-like-shares",
                 "every question's counts add up to about 100. If they are percentages, name the "
-                "column `share` and add the base as `n`."
+                "column `share` and add the base as `n`.",
             )

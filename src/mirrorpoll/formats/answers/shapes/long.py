@@ -8,18 +8,14 @@ from numpy.typing import NDArray
 
 from mirrorpoll.formats import limits
 from mirrorpoll.formats.answers import run_columns
-from mirrorpoll.formats.answers.attributes import read_attribute, with_traits
+from mirrorpoll.formats.answers.attributes import read_attributes
 from mirrorpoll.formats.answers.cells import Cells
-from mirrorpoll.formats.answers.inferring.non_questions import RESPONDENT_NAMES, squeezed
-from mirrorpoll.formats.answers.repeats import DistinguishingColumn, first_repeat
-from mirrorpoll.formats.answers.sample_design import (
-    Indices,
-    combined,
-    numbered,
-    read_design,
-    read_weights,
-)
-from mirrorpoll.formats.answers.shapes.base import Decoded, StackedShape
+from mirrorpoll.formats.answers.column_names import respondent_column
+from mirrorpoll.formats.answers.repeats import DistinguishingColumn
+from mirrorpoll.formats.answers.row_keys import Indices, combined, first_repeat, numbered
+from mirrorpoll.formats.answers.sample_design import read_design, read_weights
+from mirrorpoll.formats.answers.shapes.base import Decoded
+from mirrorpoll.formats.answers.shapes.stacked import StackedShape
 from mirrorpoll.formats.answers.source_reader import SIMULATOR, SourceReader, rows_of
 from mirrorpoll.formats.answers.statuses import ANSWERED, read_statuses, record_of, states_of
 from mirrorpoll.survey import NOT_ASKED, InputError, Questionnaire, Respondents, Responses
@@ -30,37 +26,37 @@ class LongShape(StackedShape):
         super().__init__(reader := run_columns.with_run_weight(reader))
         self.answer = reader.require("answer", "the answer")
         self.question = reader.require("question", "the question")
-        by_name = {squeezed(name): column for name, column in reader.names.items()}
-        self.identifier = next((by_name[n] for n in RESPONDENT_NAMES if n in by_name), None)
+        self.identifier = respondent_column(reader.names)
         status = reader.column("status")
         self.roles = [c for c in (self.identifier, self.question, self.answer) if c]
-        self.from_a_run = bool(status and reader.column(SIMULATOR))
-        self.kind = reader.column(run_columns.KIND)
+        from_a_run = bool(status and reader.column(SIMULATOR))
+        self.kind = reader.column(run_columns.KIND)  # only in a run's answers.csv
         taken = [*self.roles, *filter(None, [reader.column("reply"), self.kind])]
         self.attributes = reader.attribute_columns(taken)
         if self.kind:
             self.attributes = run_columns.traits_among(self.attributes, reader)
-        persona = self.kind and reader.column(run_columns.PERSONA)
+        self.persona = self.kind and reader.column(run_columns.PERSONA)
         self.selection = reader.select(
-            [*self.roles, status, self.kind, persona, *self.attributes.values()]
+            [*self.roles, status, self.kind, self.persona, *self.attributes.values()]
         )
 
         table = self.selection.table
         if self.kind:
             run_columns.refuse_what_is_no_sample(table, self.kind)
-        cells = Cells.of_column("answer", table, self.answer, holds_codes=self.from_a_run)
+        cells = Cells.of_column("answer", table, self.answer, holds_codes=from_a_run)
         self.statuses = read_statuses(cells, status) if status else None
         if self.statuses is not None:
-            # Whatever stands beside another status is not an answer.
+            # Blank out the answer in every row whose status is not `answered`.
             codes = np.where(self.statuses == ANSWERED, cells.codes, np.intp(len(cells.texts)))
             cells = replace(cells, texts=[*cells.texts, ""], codes=codes)
             if reader.attributes is None:
                 self.attributes = {n: c for n, c in self.attributes.items() if c != status}
-        names, self.questions = self.question_numbers(table)
-        self.split(cells, names, self.questions)
+        names, self.questions = self._questions(table)
+        self._split(cells, names, self.questions)
 
     def responses(self, questionnaire: Questionnaire, decoded: Decoded) -> Responses:
         reader, table = self.reader, self.selection.table
+        self._warn_of_blanks(questionnaire, decoded)
         person = self._persons()
         respondent, repeated = self._respondents(person[self.selection.kept])
         first_rows = np.unique(respondent, return_index=True)[1]
@@ -70,9 +66,9 @@ class LongShape(StackedShape):
         rows = np.full((len(first_rows), len(questionnaire)), -1, dtype=np.int32)
         answers = np.full(rows.shape, NOT_ASKED, dtype=np.int16)
         for place, name in enumerate(questionnaire.ids):
-            item, read = decoded[name]
-            rows[respondent[item.positions], place] = item.positions
-            answers[respondent[item.positions], place] = read
+            cells, read = decoded[name]
+            rows[respondent[cells.positions], place] = cells.positions
+            answers[respondent[cells.positions], place] = read
         run = None
         if self.statuses is not None:
             run = record_of(self.statuses, rows)
@@ -80,39 +76,37 @@ class LongShape(StackedShape):
 
         for role in reader.design_columns.keys() - {"weight"}:
             self._describing_rows(reader.design_columns[role], respondent, required=True)
-        read_attributes = {
-            name: read_attribute(Cells.of_column(name, rows_of(table, describing), column))
+        columns = (
+            Cells.of_column(name, rows_of(table, describing), column)
             for name, column in self.attributes.items()
             if (describing := self._describing_rows(column, respondent)) is not None
-        }
-        clustered = repeated or "strata" in reader.design_columns
-        responses = Responses(
-            with_traits(questionnaire, {name: t for name, (_, t) in read_attributes.items()}),
-            answers,
-            Respondents(
-                pd.DataFrame(
-                    {name: values for name, (values, _) in read_attributes.items()},
-                    self._index(first_rows),
-                ),
-                weights=self._weights(rows, answers, respondent),
-                design=read_design(
-                    reader, self.selection, first_rows, person if clustered else None
-                ),
-            ),
-            linked=self.identifier is not None and not repeated,
-            run=run,
         )
-        if self.kind:
-            return run_columns.as_the_run_had_them(responses, reader, table, first_rows)
-        return responses
+        index = self._index(first_rows)
+        attributes, questionnaire = read_attributes(reader, columns, index, questionnaire, answers)
+        weights = self._weights(rows, answers, respondent)
+        clustered = repeated or "strata" in reader.design_columns
+        design = read_design(reader, self.selection, first_rows, person if clustered else None)
+        if design is None and self.persona:
+            personas = table.frame[self.persona].iloc[first_rows].tolist()
+            design = run_columns.persona_clusters(personas)
+        unlinked = self.kind and run_columns.AnswerKind.UNLINKED in table.cells(self.kind)[0]
+        return Responses(
+            questionnaire,
+            answers,
+            Respondents(attributes, weights, design, reader.design_columns, source=table.source),
+            linked=self.identifier is not None and not repeated and not unlinked,
+            run=run,
+            diagnostics=self.diagnostics,
+        )
 
     def _persons(self) -> Indices:
         """Each row of the whole table, numbered by who answered."""
         table, whole, kept = self.selection
         if self.identifier is None:
             self.reader.log.warn(
+                "no-respondent-column",
                 "no column names the respondent, so each row counts as another one. If there is "
-                f"such a column, add {self.reader.flag('column')} respondent=COLUMN."
+                f"such a column, add {self.reader.flag('column')} respondent=COLUMN.",
             )
             return np.arange(len(whole.frame))
         person = numbered(whole, self.identifier)
@@ -123,7 +117,7 @@ class LongShape(StackedShape):
         return person
 
     def _respondents(self, person: Indices) -> tuple[Indices, bool]:
-        """Each row's respondent, and whether some persons became several by answering again."""
+        """Each row's respondent, and whether a person who answered again became several."""
         reader, table = self.reader, self.selection.table
         answer_key = combined(person, self.questions)
         if (pair := first_repeat(answer_key)) is None:
@@ -135,19 +129,21 @@ class LongShape(StackedShape):
             f"{table.frame[self.question].iloc[first]!r}."
         )
         apart = DistinguishingColumn(reader, self.selection, answer_key, self.roles)
-        grouped = apart.column in map(reader.column, reader.attributes or ())
         if reader.design_columns.get("psu") != self.identifier:
             if not reader.simulated:
                 raise InputError(
                     f"{table.source}: {found} {apart.cure} "
                     f"If they are one person's repeated answers, add --psu {self.identifier}."
                 )
-            if apart.names_kinds and not grouped:
+            if apart.holds_names and not reader.is_attribute(apart.column):
                 raise InputError(
                     f"{table.source}: {found} {apart.cure} If they are different simulators, "
                     f"add --simulated-column simulator={apart.column}."
                 )
-            reader.log.warn(f"{found} One persona's answers count as a cluster. {apart.cure}")
+            reader.log.warn(
+                "repeated-personas",
+                f"{found} One persona's answers count as a cluster. {apart.cure}",
+            )
         if apart.column in table.frame.columns:
             person = combined(person, numbered(table, apart.column))
             answer_key = combined(person, self.questions)
@@ -157,7 +153,7 @@ class LongShape(StackedShape):
     def _describing_rows(
         self, column: str, respondent: Indices, *, required: bool = False
     ) -> Indices | None:
-        """For each respondent, a row that has their value, or None if they have several."""
+        """For each respondent, a row that holds their value. None if anyone has several values."""
         table = self.selection.table
         values = numbered(table, column)
         filled = np.flatnonzero(values >= 0)[::-1]
@@ -175,7 +171,9 @@ class LongShape(StackedShape):
                 "value, or different respondents different identifiers."
             )
         if column != self.reader.design_columns.get("weight"):
-            self.reader.log.note("left out {}, which varies within a respondent.", column)
+            self.reader.log.note(
+                "varying-attribute", "left out {}, which varies within a respondent.", column
+            )
         return None
 
     def _weights(
@@ -189,7 +187,9 @@ class LongShape(StackedShape):
         np.maximum.at(own, respondent, weights)
         if (weights == own[respondent])[needed].all():
             return own
-        self.reader.log.note("a respondent's weight differs from question to question.")
+        self.reader.log.note(
+            "varying-weights", "a respondent's weight differs from question to question."
+        )
         return np.where(rows >= 0, weights[rows], 0)
 
     def _index(self, first_rows: Indices) -> pd.Index:
