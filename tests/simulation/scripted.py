@@ -96,6 +96,9 @@ class Scripted:
     def requests(self):
         return [request for batch in self.batches for request in batch]
 
+    def close(self):
+        pass
+
     def respond(self, requests):
         self.batches.append(list(requests))
         for index, request in reversed(list(enumerate(requests))):

@@ -48,12 +48,8 @@ class Drafted:
         self.survey = read_questionnaire(self.study.questionnaire)
         self.humans = None
         if source := self.study.humans:
-            reading = {key: value for key, value in vars(source).items() if key != "file"}
-            self.humans = formats.read_responses(
-                formats.Source(source.file, **reading),
-                self.survey,
-                attributes=self.study.attribute_columns(),
-            )
+            attributes = self.study.attribute_columns()
+            self.humans = formats.read_responses(source, self.survey, attributes=attributes)
         # Planning calls nothing, and for a served model it needs no tokenizer either.
         served = "model: openai:any\nbase_url: http://127.0.0.1:9/v1\n# "
         text = self.text.replace("model: ", served).replace("respondents: 200", "respondents: 4")
@@ -92,7 +88,7 @@ def test_a_bare_csv_gives_questions_traits_missing_codes_and_a_weight(init):
     assert not draft.survey["pet"].ordered
     assert draft.survey["pet"].nonresponse == (Option("4", "Don't know"),)
     assert draft.study.humans.weight == "weight"
-    assert draft.study.by == draft.study.personas.traits == ("Sex", "age")
+    assert draft.study.keys.by == draft.study.keys.personas.traits == ("Sex", "age")
     assert draft.groups("age") == {"18-29": 10, "30-44": 15, "45-64": 20, "65+": 14}
     assert "Left out as identifiers: id." in draft.notes
     assert "no wording for tax, pet" in draft.warnings
@@ -165,7 +161,7 @@ def test_a_bad_weight_is_named_and_the_study_stays_weighted(tmp_path):
 
 def test_a_trait_of_bare_codes_forms_groups_but_no_persona(init):
     draft = init(people(Sex=cycle(1, 2)))
-    assert (draft.study.by, draft.study.personas.traits) == (("age", "Sex"), ("age",))
+    assert (draft.study.keys.by, draft.study.keys.personas.traits) == (("age", "Sex"), ("age",))
     assert "Label the codes of Sex" in draft.text
 
 
@@ -190,7 +186,7 @@ def test_a_labelled_file_needs_no_editing(init, tmp_path, suffix):
     assert [option.label for option in draft.survey["v1"].options] == ["Low", "Medium", "High"]
     assert draft.tally("v1") == {"Low": 20, "Medium": 20, "Don't know": 20}
     assert draft.groups("v2") == {"Man": 30, "Woman": 30}
-    assert (draft.study.personas.traits, draft.warnings) == (("v2",), "")
+    assert (draft.study.keys.personas.traits, draft.warnings) == (("v2",), "")
 
 
 def test_a_labelled_file_without_rows_is_a_questionnaire(init, tmp_path):
@@ -213,7 +209,7 @@ def test_a_table_of_counts_keeps_its_wording_order_and_groups(init):
     (walk,) = draft.survey
     assert (walk.text, walk.ordered, len(walk.options)) == ("How often do you walk?", True, 3)
     assert [choice.label for choice in walk.choices] == labels
-    assert (draft.study.by, draft.study.personas.kind) == (("sex",), "none")
+    assert (draft.study.keys.by, draft.study.keys.personas.kind) == (("sex",), "none")
 
 
 def test_a_qsf_is_fitted_to_its_export(init, tmp_path):
@@ -265,7 +261,7 @@ def test_an_opinionqa_wave_brings_its_own_answers_traits_and_weight(init, tmp_pa
     pd.DataFrame(answers | {"WEIGHT_W92": cycle(0.5, 1.5)}).to_csv(wave / "responses.csv")
     draft = init(wave)
     assert draft.tally("A_W92") == {"Yes": 20, "No": 20, "Refused": 20}
-    assert (draft.study.by, draft.humans.respondents.design_columns) == (
+    assert (draft.study.keys.by, draft.humans.respondents.design_columns) == (
         ("SEX",),
         {"weight": "WEIGHT_W92"},
     )
@@ -279,7 +275,7 @@ def test_awkward_names_stay_text_and_the_draft_moves_with_its_data(tmp_path):
     draft_study([path], folder / "draft")
     moved = shutil.move(folder, tmp_path / "new")
     study = load_study(moved / "draft" / "study.yaml")
-    assert study.humans.file.samefile(moved / path.name)
+    assert study.humans.data.samefile(moved / path.name)
     assert read_questionnaire(study.questionnaire).ids == ("tax: #1, {x}", "pet")
 
 
@@ -314,7 +310,7 @@ def test_the_nonvoters_file_is_drafted_with_its_weight_and_missing_code(init, co
     path = corpus / "nonvoters" / "nonvoters_data.csv"
     draft, columns = init(path), columns_of(path)
     assert (draft.study.humans.weight, draft.survey.missing) == ("weight", ("-1",))
-    assert draft.study.personas.traits == ("gender", "ppage", "race", "educ", "income_cat")
+    assert draft.study.keys.personas.traits == ("gender", "ppage", "race", "educ", "income_cat")
     opinions = ("Q2", "Q3", "Q4", "Q5", "Q6", "Q7", "Q8", "Q9", "Q14", "Q15", "Q16", "Q17")
     assert sum(name.partition("_")[0] in opinions for name in draft.survey.ids) == 45
     answers = draft.humans.to_frame(labels=True)
@@ -327,7 +323,7 @@ def test_the_nonvoters_file_is_drafted_with_its_weight_and_missing_code(init, co
 def test_the_surveymonkey_export_is_drafted_ready_to_run(init, corpus):
     path = corpus / "surveymonkey" / "steak-risk-survey.csv"
     draft, columns = init(path), columns_of(path)
-    assert (len(draft.survey), len(draft.study.personas.traits), draft.warnings) == (9, 5, "")
+    assert (len(draft.survey), len(draft.study.keys.personas.traits), draft.warnings) == (9, 5, "")
     assert "<br>" not in draft.survey.questions[0].text
     for each in draft.survey:
         assert draft.tally(each.id) == Counter(filter(None, columns[each.column or each.id][1:]))
@@ -358,6 +354,6 @@ def test_the_wvs_prompts_are_fitted_to_a_country_file(init, corpus):
     draft = init(corpus / "wvs-prompts", pd.DataFrame(data))
     assert draft.survey.ids == ("Q1", "Q199", "Q122")
     assert (draft.tally("Q199"), draft.tally("Q122")) == ({"1": 20, "4": 20}, {"1": 40, "3": 20})
-    assert (draft.study.by, draft.study.humans.weight) == (("B_COUNTRY_ALPHA",), "W_WEIGHT")
+    assert (draft.study.keys.by, draft.study.humans.weight) == (("B_COUNTRY_ALPHA",), "W_WEIGHT")
     assert "memory: conversation" in draft.text
     assert "Q196" in draft.survey.warnings[0]

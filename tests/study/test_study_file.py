@@ -1,5 +1,6 @@
 import pytest
 
+from mirrorpoll.simulation.conditions import Prices
 from mirrorpoll.study.study_file import load_study
 from mirrorpoll.survey import InputError
 
@@ -17,7 +18,7 @@ def load(tmp_path):
 def test_the_defaults(load):
     (condition,) = load("").conditions
     assert condition.name == "small"
-    assert condition.settings() == {
+    assert condition.model.identity() | condition.settings.to_json() == {
         "model": "hf:org/small",
         "prompt": "direct",
         "decoding": "sample",
@@ -42,10 +43,13 @@ def test_paths_start_at_the_study_file(load, tmp_path):
         model="hf:tuned",
     )
     (condition,) = study.conditions
-    assert (study.questionnaire, study.personas.file) == (tmp_path / "q.yaml", tmp_path / "p.csv")
-    assert (study.humans.file, study.humans.missing) == (tmp_path / "data/h.csv", ("-9",))
+    assert (study.questionnaire, study.keys.personas.file) == (
+        tmp_path / "q.yaml",
+        tmp_path / "p.csv",
+    )
+    assert (study.humans.data, study.humans.missing) == (tmp_path / "data/h.csv", ["-9"])
     assert condition.model.source.name == str((tmp_path / "tuned").resolve())
-    assert condition.settings()["model"] == "hf:tuned"
+    assert condition.model.identity()["model"] == "hf:tuned"
     assert condition.templates == {"direct": "{{ text }}"}
 
 
@@ -64,7 +68,7 @@ def test_cells_that_mean_nothing_are_left_out_with_a_note(load):
         "prompt: [direct, reasoning, distribution]\ndecoding: [sample, greedy, probabilities]\n"
         "memory: [none, conversation]"
     )
-    kept = {(c.prompt, c.decoding, c.memory) for c in study.conditions}
+    kept = {(c.settings.prompt, c.settings.decoding, c.settings.memory) for c in study.conditions}
     assert len(kept) == 11
     assert {cell for cell in kept if "probabilities" in cell} == {
         ("direct", "probabilities", "none")
@@ -80,9 +84,9 @@ def test_models_inherit_settings_but_never_another_servers_key(load):
         model="[openai:a, {name: 'openai:b', base_url: 'http://127.0.0.1:2/v1'}, "
         "{name: mine, model: 'hf:org/c', temperature: 0.2}]",
     )
-    assert [(c.name, c.temperature, c.model.prices) for c in study.conditions] == [
-        ("model=a", 0.7, (1, 2)),
-        ("model=b", 0.7, (1, 2)),
+    assert [(c.name, c.settings.temperature, c.model.prices) for c in study.conditions] == [
+        ("model=a", 0.7, Prices(input=1, output=2)),
+        ("model=b", 0.7, Prices(input=1, output=2)),
         ("model=mine", 0.2, None),
     ]
     hosted = [c.model.source.settings for c in study.conditions[:2]]

@@ -1,5 +1,6 @@
 """The base of every group of settings that a study may write, and the types that they share."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
@@ -11,6 +12,23 @@ def _not_a_switch(value: object) -> object:
     return value
 
 
+def as_list(value: object) -> object:
+    """`by: sex` stands for `by: [sex]`."""
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def short_for(key: str) -> BeforeValidator:
+    """`humans: data.csv` stands for `humans: {file: data.csv}`."""
+    return BeforeValidator(lambda value: {key: value} if isinstance(value, str) else value)
+
+
+def without_repeats(values: Sequence[object]) -> Sequence[object]:
+    if repeated := [value for value in values if values.count(value) > 1]:
+        raise ValueError(f"{repeated[0]!r} is listed twice. Keep one")
+    return values
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(as_list)]
 Count = Annotated[int, BeforeValidator(_not_a_switch), Field(ge=1)]
 Positive = Annotated[float, Field(gt=0)]
 

@@ -40,7 +40,7 @@ def preview(study: Path, out: Path) -> None:
         terminal.show(
             f"With {plan.sample_size:,} answers a question, even a perfect simulator would be "
             f"found equivalent\non {percentage(outlook)} of the questions, at the margin of "
-            f"{ready.study.margin:g}."
+            f"{ready.study.settings.margin:g}."
         )
     terminal.show_caveats(plan.notes, [*ready.warnings, *plan.warnings])
 

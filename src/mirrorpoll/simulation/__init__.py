@@ -1,5 +1,10 @@
-"""Personas, prompts, reading replies, the interview and the run store."""
+"""Putting a questionnaire to a model.
 
-from mirrorpoll.simulation.scheduler.collecting import Progress, ProgressUpdate
+`personas` says who is asked, `prompts` and `kinds` word each question, and `interview` decides
+what to ask next. `scheduler` makes the calls, `store` keeps every reply, and `answers` reads
+them, through `kinds` and `replies`, into `Responses`.
+"""
+
+from mirrorpoll.simulation.scheduler.progress import Progress, ProgressUpdate
 
 __all__ = ["Progress", "ProgressUpdate"]

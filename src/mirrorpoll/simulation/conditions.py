@@ -1,27 +1,116 @@
-"""One cell of a study's grid: a model, and how it is questioned."""
+"""One cell of a study's grid: a model, and the settings under which it is questioned.
+
+A field of a settings class here is also a key of the study file, with the same type and default.
+"""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, JsonValue
 
 from mirrorpoll.backends import Backend, BackendInfo, ModelSpec
-from mirrorpoll.survey import InputError, Questionnaire, listing
+from mirrorpoll.backends.settings import Count, Keys
+from mirrorpoll.survey import InputError
 
-Prompt = Literal["direct", "reasoning", "distribution"]
-Decoding = Literal["sample", "greedy", "probabilities"]
-Memory = Literal["none", "conversation"]
-OptionOrder = Literal["random", "fixed"]
+PromptStyle = Literal["direct", "reasoning", "distribution"]
 Labels = Literal["numbers", "letters"]
 
-GRID_KEYS = ("model", "prompt", "decoding", "memory", "option_order", "language")
 _MAX_TOKENS = {"direct": 64, "reasoning": 512, "distribution": 256}
 
+# Never edit these two lists: every stored run and every published answer depends on them.
+_IN_EVERY_SEED = ("prompt", "decoding", "memory", "option_order", "language")
+_ALWAYS_STORED = (
+    *_IN_EVERY_SEED,
+    *("labels", "temperature", "top_p", "max_tokens", "attempts", "seed"),
+)
 
-class Prices(NamedTuple):
+
+class GridSettings(Keys):
+    """A study may list several values of each of these, and gets every combination."""
+
+    prompt: PromptStyle = "direct"
+    decoding: Literal["sample", "greedy", "probabilities"] = "sample"
+    memory: Literal["none", "conversation"] = "none"
+    option_order: Literal["random", "fixed"] = "random"
+    language: str = "en"
+
+
+class SamplingSettings(Keys):
+    """Each of a study's models may have its own value of these."""
+
+    temperature: Annotated[float, Field(ge=0)] = 1.0
+    top_p: Annotated[float, Field(gt=0, le=1)] = 1.0
+    max_tokens: Count | None = None
+
+
+class SharedSettings(Keys):
+    """These have one value for a whole study."""
+
+    labels: Labels = "numbers"
+    attempts: Annotated[Count, Field(le=100)] = 3
+
+
+GRID_KEYS = ("model", *GridSettings.model_fields)
+
+
+class ConditionSettings(GridSettings, SamplingSettings, SharedSettings):
+    """The value of each setting in one condition."""
+
+    seed: int
+
+    @property
+    def token_limit(self) -> int:
+        return self.max_tokens or _MAX_TOKENS[self.prompt]
+
+    @property
+    def remembers(self) -> bool:
+        return self.memory == "conversation"
+
+    @property
+    def gives_shares(self) -> bool:
+        """Whether a reply gives every option a share, instead of picking one."""
+        return self.decoding == "probabilities" or self.prompt == "distribution"
+
+    def in_effect(self) -> Self:
+        """With the token limit filled in, and without what only `decoding: sample` uses."""
+        changes: dict[str, float] = {"max_tokens": self.token_limit}
+        if self.decoding != "sample":
+            changes |= {"temperature": 0.0 if self.decoding == "greedy" else 1.0, "top_p": 1.0}
+        return self.model_copy(update=changes)
+
+    def contradiction(self) -> str | None:
+        """The reason why these settings cannot be combined, or None if they can."""
+        if self.decoding == "probabilities" and self.prompt != "direct":
+            return (
+                f"`decoding: probabilities` reads a reply's first token, "
+                f"which under `prompt: {self.prompt}` is not the answer"
+            )
+        if self.remembers and self.decoding == "probabilities":
+            return "`decoding: probabilities` picks no answer for `memory: conversation` to keep"
+        if self.remembers and self.prompt == "distribution":
+            return "`prompt: distribution` gives no answer for `memory: conversation` to keep"
+        return None
+
+    def to_json(self) -> dict[str, JsonValue]:
+        return {key: getattr(self, key) for key in _ALWAYS_STORED} | self._added_later()
+
+    def seed_parts(self) -> list[JsonValue]:
+        """What sets this condition's random draws apart from those of other conditions."""
+        later = [[key, value] for key, value in self._added_later().items()]
+        return [*(getattr(self, key) for key in _IN_EVERY_SEED), *later]
+
+    def _added_later(self) -> dict[str, JsonValue]:
+        """Newer settings count only when they are not at their default, so old studies hold."""
+        changed = self.model_dump(mode="json", exclude=set(_ALWAYS_STORED), exclude_defaults=True)
+        return dict(sorted(changed.items()))
+
+
+class Prices(Keys):
     """The price of a million tokens."""
 
-    input: float
-    output: float
+    input: Annotated[float, Field(ge=0)]
+    output: Annotated[float, Field(ge=0)]
 
     def cost(self, prompt_tokens: int, completion_tokens: int) -> float:
         return (prompt_tokens * self.input + completion_tokens * self.output) / 1e6
@@ -36,12 +125,13 @@ class Model:
     source: ModelSpec[Any] | Backend
     prices: Prices | None = None
 
-    def identity(self) -> dict[str, Any]:
+    def identity(self) -> dict[str, JsonValue]:
         """Whatever about the model can change its answers."""
-        if not isinstance(spec := self.source, ModelSpec):
-            revision = spec.info.revision
-            return {"model": self.written} | ({"revision": revision} if revision else {})
-        given = {"model": self.written, **spec.identity()}
+        given: dict[str, JsonValue] = {"model": self.written}
+        if isinstance(self.source, ModelSpec):
+            given |= self.source.identity()
+        else:
+            given["revision"] = self.source.info.revision
         return {key: value for key, value in given.items() if value}
 
     def expected_info(self) -> BackendInfo:
@@ -58,45 +148,18 @@ class Condition:
 
     name: str
     model: Model
-    prompt: Prompt = "direct"
-    decoding: Decoding = "sample"
-    memory: Memory = "none"
-    option_order: OptionOrder = "random"
-    language: str = "en"
-    labels: Labels = "numbers"
-    temperature: float = 1.0
-    top_p: float = 1.0
-    max_tokens: int | None = None
-    attempts: int = 3
-    seed: int = 0
-    templates: Mapping[str, str] = field(default_factory=dict)  # the user's, in this language
-
-    @property
-    def token_limit(self) -> int:
-        return self.max_tokens or _MAX_TOKENS[self.prompt]
-
-    def contradiction(self) -> str | None:
-        """Why this combination of settings means nothing, if it does not."""
-        if self.decoding == "probabilities" and self.prompt != "direct":
-            return (
-                f"`decoding: probabilities` reads a reply's first token, "
-                f"which under `prompt: {self.prompt}` is not the answer"
-            )
-        if self.memory == "conversation" and self.decoding == "probabilities":
-            return "`decoding: probabilities` picks no answer for `memory: conversation` to keep"
-        if self.memory == "conversation" and self.prompt == "distribution":
-            return "`prompt: distribution` gives no answer for `memory: conversation` to keep"
-        return None
+    settings: ConditionSettings  # `in_effect`
+    templates: Mapping[str, str]  # the user's, in this language
 
     def reads_probabilities(self, info: BackendInfo) -> bool:
         """Whether answers come from the labels' probabilities and not from written text."""
-        if self.decoding == "probabilities":
+        if self.settings.decoding == "probabilities":
             if not (info.gives_probabilities or info.exact_probabilities):
                 raise InputError(
                     f"{self.model.written} gives no probabilities. Use `decoding: sample`."
                 )
             return True
-        if self.prompt == "direct" and info.exact_probabilities:
+        if self.settings.prompt == "direct" and info.exact_probabilities:
             return True
         if not info.writes_text:
             raise InputError(
@@ -104,48 +167,3 @@ class Condition:
                 "Use `prompt: direct` with `decoding: probabilities`."
             )
         return False
-
-    def settings(self) -> dict[str, Any]:
-        """The settings in effect, as JSON values. None may change once answers are stored."""
-        sampled = self.decoding == "sample"
-        unsampled_temperature = 0.0 if self.decoding == "greedy" else 1.0
-        return {
-            **self.model.identity(),
-            "prompt": self.prompt,
-            "decoding": self.decoding,
-            "memory": self.memory,
-            "option_order": self.option_order,
-            "language": self.language,
-            "labels": self.labels,
-            "temperature": self.temperature if sampled else unsampled_temperature,
-            "top_p": self.top_p if sampled else 1.0,
-            "max_tokens": self.token_limit,
-            "attempts": self.attempts,
-            "seed": self.seed,
-        }
-
-
-def in_own_language(language: str, questionnaire: Questionnaire) -> bool:
-    """Whether to use the questionnaire's own wording, and not one of its translations."""
-    if language == questionnaire.language:
-        return True
-    translated = any(language in question.translations for question in questionnaire)
-    return not translated and same_language(language, questionnaire.language)
-
-
-def same_language(one: str, other: str) -> bool:
-    """`en`, `EN` and `en-US` are one language, while `pt-BR` and `pt-PT` are two."""
-    shorter, longer = sorted((tag.replace("_", "-").lower() for tag in (one, other)), key=len)
-    return shorter in (longer, longer.partition("-")[0])
-
-
-def for_language(by_tag: Mapping[str, Mapping[str, str]], language: str) -> dict[str, str]:
-    """What is given under this tag or, failing that, under the only other tag for the language."""
-    if language in by_tag:
-        return dict(by_tag[language])
-    tags = [tag for tag in by_tag if same_language(tag, language)]
-    if len(tags) > 1:
-        raise InputError(
-            f"The language {language!r} could mean {listing(tags)}. Set `language` to one of them."
-        )
-    return dict(by_tag[tags[0]]) if tags else {}

@@ -7,7 +7,7 @@ from math import ceil
 
 from mirrorpoll.backends import Message
 from mirrorpoll.backends.spec import TokenCounter
-from mirrorpoll.simulation.interview import Script
+from mirrorpoll.simulation.interview import Interview, Script
 from mirrorpoll.simulation.personas import Persona, Respondent
 from mirrorpoll.simulation.preparing import Prepared
 from mirrorpoll.simulation.store import ReplyLog
@@ -15,8 +15,6 @@ from mirrorpoll.survey import Status
 
 _BYTES_PER_TOKEN = 4
 _TOKENS_PER_TURN = 4  # the marks that a chat template puts around a message
-_TOKENS_PER_LABEL = 4
-_TOKENS_PER_SHARE = 7
 _PROFILE = "[the profile that the model writes]"
 
 
@@ -37,12 +35,11 @@ class Estimate:
 
 def estimate(prepared: Prepared, log: ReplyLog | None, counter: TokenCounter | None) -> Estimate:
     condition = prepared.condition
-    probabilities = condition.reads_probabilities(condition.model.expected_info())
-    script = Script(condition, prepared.wording, probabilities)
+    script = Script(condition, prepared.wording, condition.model.expected_info())
     forecast = _Forecast(script, counter, prepared.population.spec.max_tokens)
     respondents = list(prepared.respondents())
-    progress = list(_progress(respondents, log, len(script.wording.items)))
-    # What is stored comes first, since it answers equal prompts of others.
+    progress = list(_progress(respondents, log, script.wording.asked))
+    # Stored replies come first, since an equal prompt of another respondent then needs no call.
     for paid in (True, False):
         for (respondent, opening), (settled, described) in zip(respondents, progress, strict=True):
             forecast.add(respondent, opening, settled, described=described, paid=paid)
@@ -52,23 +49,23 @@ def estimate(prepared: Prepared, log: ReplyLog | None, counter: TokenCounter | N
         name=condition.name,
         prompt=_sample_prompt(script, *next(with_persona, respondents[0])),
         respondents=len(respondents),
-        answers=len(respondents) * len(script.wording.items),
+        answers=len(respondents) * len(script.wording.asked),
         stored=sum(len(settled) for settled, _ in progress),
         calls=forecast.calls,
         prompt_tokens=forecast.prompt_tokens,
         completion_tokens=forecast.completion_tokens,
-        cost=prices and prices.cost(forecast.prompt_tokens, forecast.completion_tokens),
+        cost=prices.cost(forecast.prompt_tokens, forecast.completion_tokens) if prices else None,
     )
 
 
 def _progress(
-    respondents: Sequence[tuple[Respondent, str]], log: ReplyLog | None, questions: int
+    respondents: Sequence[tuple[Respondent, str]], log: ReplyLog | None, asked: Sequence[int]
 ) -> Iterator[tuple[frozenset[int], bool]]:
     """For each respondent, the questions that have a reply and whether a profile is stored."""
     query = "SELECT name, id, finished, profile IS NOT NULL FROM respondents WHERE condition = ?"
     rows = log.database.execute(query, [log.condition]) if log else ()
     stored = {name: rest for name, *rest in rows}
-    everything = frozenset(range(questions))
+    everything = frozenset(asked)
     for respondent, _ in respondents:
         who, finished, described = stored.get(respondent.name, (None, False, False))
         if finished or log is None or who is None:
@@ -88,19 +85,17 @@ class _Forecast:
         self._seen: set[int] = set()
         self._described: set[Persona] = set()
         self._opening_tokens = lru_cache(maxsize=4096)(self._count_opening)
-        first = Message("user", script.wording.items[0].prompt)
-        self._first_turn = first
-        self._alone = self._count([first])
+        # A chat template cannot count a lone turn, so each is counted as what it adds to this one.
+        questions = script.wording.questions
+        self._first_turn = Message("user", questions[0].prompt)
+        before = [self._first_turn, Message("assistant", "")]
+        alone = self._count([self._first_turn])
+        turns = [self._count([*before, Message("user", q.prompt)]) - alone for q in questions]
+        self._first_asked = turns[0]
         cue = ceil(len(script.cue.encode()) / _BYTES_PER_TOKEN)
-        # What each question adds to a prompt, and what its reply adds
-        self._asked = [
-            self._count([first, Message("assistant", ""), Message("user", item.prompt)])
-            - self._alone
-            + cue
-            for item in script.wording.items
-        ]
-        self._first_asked = self._asked[0] - cue
-        self._replied = [self._reply_tokens(len(item.labels)) for item in script.wording.items]
+        # By question: the tokens of its turn, and of its reply
+        self._asked = [n + (cue if script.continuations[p] else 0) for p, n in enumerate(turns)]
+        self._replied = [self._reply_tokens(place) for place in range(len(questions))]
 
     def add(
         self,
@@ -111,9 +106,10 @@ class _Forecast:
         described: bool,
         paid: bool,
     ) -> None:
-        """Note the stored prompts if `paid`, and else count the others."""
+        """With `paid`, note the prompts that are stored. Without, count the calls for the rest."""
         script, persona = self._script, respondent.persona
-        if len(settled) == (0 if paid else len(self._asked)) and not persona.records:
+        settings = script.condition.settings
+        if len(settled) == (0 if paid else len(script.wording.asked)) and not persona.records:
             return
         if persona.records and described == paid and persona not in self._described:
             self._described.add(persona)
@@ -124,18 +120,21 @@ class _Forecast:
             system = persona.system_message(script.condition, _PROFILE)
             context = self._opening_tokens(system) + self._profile_tokens
         orders = script.wording.orders(respondent.series, respondent.number)
-        # Sampled conversations part ways unforeseeably, so only their first turn is shared.
+        # Sampled conversations soon differ, so only their first turn counts as shared.
         history = hash(opening)
         for place, order in enumerate(orders):
+            if place in script.wording.passages:
+                context += self._asked[place]
+                continue
             prompt = hash((history, place, order))
             if (place in settled) == paid and prompt not in self._seen:
-                if script.deterministic:
+                if script.deterministic[place]:
                     self._seen.add(prompt)
                 if not paid:
                     self._call(context + self._asked[place], self._replied[place])
-            if script.remembers:
+            if settings.remembers:
                 context += self._asked[place] + self._replied[place]
-                history = prompt if script.condition.decoding == "greedy" else hash(respondent.name)
+                history = prompt if settings.decoding == "greedy" else hash(respondent.name)
 
     def _call(self, prompt_tokens: int, completion_tokens: int) -> None:
         self.calls += 1
@@ -153,21 +152,17 @@ class _Forecast:
         sizes = [ceil(len(message.content.encode()) / _BYTES_PER_TOKEN) for message in messages]
         return sum(sizes) + _TOKENS_PER_TURN * (len(messages) + 1)
 
-    def _reply_tokens(self, labels: int) -> int:
-        condition = self._script.condition
-        if self._script.reads_probabilities:
+    def _reply_tokens(self, place: int) -> int:
+        if self._script.continuations[place]:
             return 1
-        usual = {"direct": _TOKENS_PER_LABEL, "distribution": _TOKENS_PER_SHARE * labels}
-        return min(usual.get(condition.prompt, condition.token_limit), condition.token_limit)
+        settings = self._script.condition.settings
+        usual = self._script.wording.questions[place].reply_tokens(settings.prompt)
+        return min(usual or settings.token_limit, settings.token_limit)
 
 
 def _sample_prompt(script: Script, respondent: Respondent, opening: str) -> tuple[Message, ...]:
     persona = respondent.persona
     system = persona.system_message(script.condition, _PROFILE) if persona.records else opening
-    order = script.wording.orders(respondent.series, respondent.number)[0]
-    messages = (
-        Message("system", system),
-        Message("user", script.wording.prompt(0, order)),
-        Message("assistant", script.cue),
-    )
+    request = Interview(script, respondent, system).request(script.wording.asked[0])
+    messages = (*request.messages, Message("assistant", request.cue))
     return tuple(message for message in messages if message.content)

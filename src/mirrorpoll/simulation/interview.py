@@ -1,18 +1,17 @@
 """One respondent's interview. It is pure: from the attempts so far, the next requests."""
 
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from mirrorpoll.backends import Message, Reply, Request, Stop
-from mirrorpoll.simulation.conditions import GRID_KEYS, Condition
-from mirrorpoll.simulation.kinds.choice import Outcome, read_shares, read_text
+from mirrorpoll.backends import BackendInfo, Message, Reply, Request, Stop
+from mirrorpoll.simulation.conditions import Condition, PromptStyle
+from mirrorpoll.simulation.kinds import Answer, Order, Outcome, WordedQuestion
 from mirrorpoll.simulation.personas import Respondent
 from mirrorpoll.simulation.prompts.templates import render
 from mirrorpoll.simulation.seeds import address, distinct_seed, uniform
-from mirrorpoll.simulation.wording import Order, Wording
-from mirrorpoll.survey import Status
+from mirrorpoll.simulation.wording import Wording
+from mirrorpoll.survey import InputError, Status, listing
 
 # A conversation waits at a failed call for the next run, until that call has failed this often.
 # A failure in an outage is never recorded, and so does not count.
@@ -29,49 +28,61 @@ class Attempt(NamedTuple):
     order: Order
     dropped: int  # how many of the conversation's oldest turns were left out
     status: Status | None  # None: the context was full, and the conversation is trimmed
-    choice: int | None
+    answer: Answer | None
     text: str
 
 
-class Script:
-    """What all interviews of one condition have in common."""
+def read_text(
+    question: WordedQuestion, order: Order, style: PromptStyle, text: str, stop: Stop
+) -> Outcome:
+    if stop == Stop.FILTERED:
+        return Outcome(Status.REFUSED)
+    return question.read(text, order, style, cut_off=stop == Stop.LENGTH)
 
-    def __init__(self, condition: Condition, wording: Wording, reads_probabilities: bool) -> None:
+
+class Script:
+    """What all interviews of one condition have in common, given what the backend can do."""
+
+    def __init__(self, condition: Condition, wording: Wording, info: BackendInfo) -> None:
         self.condition = condition
         self.wording = wording
-        self.reads_probabilities = reads_probabilities
-        self.cue = render(condition, "cue") if reads_probabilities else ""
-        self.remembers = condition.memory == "conversation"
-        self.gives_shares = condition.decoding == "probabilities" or (
-            condition.prompt == "distribution"
-        )
-        # Whether equal requests get equal replies, so that none is worth sending twice
-        self.deterministic = reads_probabilities or condition.decoding == "greedy"
-        settings = condition.settings()
-        self.cell = [settings[key] for key in GRID_KEYS]
-        # A greedy answer is the likeliest label, even where the likeliest token is no label.
-        picks_likeliest = reads_probabilities and condition.decoding == "greedy"
-        self.temperature = 1.0 if picks_likeliest else settings["temperature"]
-        self.top_p = settings["top_p"]
+        self.reads_probabilities = condition.reads_probabilities(info)
+        self.cue = render(condition, "cue", {}) if self.reads_probabilities else ""
+        # By question. Where it is empty, the model writes its reply.
+        self.continuations = [
+            question.continuations if self.reads_probabilities else ()
+            for question in wording.questions
+        ]
+        written = [wording.questions[p].id for p in wording.asked if not self.continuations[p]]
+        if written and not info.writes_text:
+            raise InputError(
+                f"{condition.model.written} writes no text, so it cannot answer "
+                f"{listing(written)}. Remove those questions, or use another model."
+            )
+        # By question: whether equal requests get equal replies, so that none is sent twice
+        greedy = condition.settings.decoding == "greedy"
+        self.deterministic = [greedy or bool(labels) for labels in self.continuations]
+        self.seed_parts = [condition.model.written, *condition.settings.seed_parts()]
 
     def conversation_tokens(self, persona_length: int) -> int | None:
         """A generous guess at a whole conversation's length. None without memory."""
-        if not self.remembers:
+        settings, questions = self.condition.settings, self.wording.questions
+        if not settings.remembers:
             return None
-        items = self.wording.items
-        reply = 0 if self.reads_probabilities else self.condition.token_limit
-        characters = persona_length + sum(len(item.prompt) for item in items)
-        return characters // _CHARACTERS_PER_TOKEN + len(items) * (reply + _MARKS_PER_TURN)
+        replies = sum(settings.token_limit for labels in self.continuations if not labels)
+        characters = persona_length + sum(len(question.prompt) for question in questions)
+        return characters // _CHARACTERS_PER_TOKEN + replies + len(questions) * _MARKS_PER_TURN
 
 
 @dataclass(slots=True)
-class _Question:
+class _State:
     """Where one question stands."""
 
     serial: int = 0
     replies: int = 0  # failed calls and full contexts do not count, so they move no seed
-    choice: int | None = None
-    settled: bool = False
+    failures: int = 0
+    answer: Answer | None = None
+    settled: bool = False  # answered, skipped or given up
 
 
 class Interview:
@@ -80,33 +91,38 @@ class Interview:
     def __init__(
         self, script: Script, respondent: Respondent, system: str, stored: Iterable[Attempt] = ()
     ) -> None:
-        self._script = script
+        self.script = script
+        self._settings = script.condition.settings
+        self._remembers = self._settings.remembers
         self._respondent = respondent
-        self._items = script.wording.items
+        self._questions = script.wording.questions
         self._orders = script.wording.orders(respondent.series, respondent.number)
-        self._key = address(script.condition.seed, script.cell, respondent.series)
+        self._key = address(self._settings.seed, script.seed_parts, respondent.series)
         self._system = (Message("system", system),) if system else ()
         self._turns: list[Message] = []
+        self._last_turn = -1  # the place of the latest question in `_turns`
         self._dropped = 0
-        self._questions = [_Question() for _ in self._items]
-        self._failures: Counter[int] = Counter()
+        self._states = [_State() for _ in self._questions]
         self._unasked: list[int] = []
-        self.size = self.unsettled = len(self._items)
+        self.size = self.unsettled = len(self._questions)
         for attempt in stored:
             self.record(attempt)
-        self._unasked = [place for place, state in enumerate(self._questions) if not state.settled]
+        self._unasked = [place for place, state in enumerate(self._states) if not state.settled]
 
     def next_places(self) -> list[int]:
         """The questions to ask now. Each is given once, and again only if its reply needs it."""
-        due, later = [], []
+        due: list[int] = []
+        later: list[int] = []
         for index, place in enumerate(self._unasked):
-            if self._script.remembers and place and not self._questions[place - 1].settled:
-                later = self._unasked[index:]
+            applies, takes_reply = self._applies(place), self._questions[place].takes_reply
+            awaits_turn = self._remembers and place and not self._states[place - 1].settled
+            # Later prompts depend on whether a passage is shown, so they wait with it.
+            if awaits_turn or (applies is None and not takes_reply):
+                later += self._unasked[index:]
                 break
-            applies = self._applies(place)
             if applies is None:
                 later.append(place)
-            elif applies:
+            elif applies and takes_reply:
                 due.append(place)
             else:
                 self._settle(place)
@@ -114,89 +130,108 @@ class Interview:
         return due
 
     def request(self, place: int) -> Request:
-        script = self._script
-        question = Message("user", script.wording.prompt(place, self._orders[place]))
+        settings, continuations = self._settings, self.script.continuations[place]
+        question = Message("user", self._prompt(place, self._orders[place]))
+        # A greedy answer is the likeliest label, even where the likeliest token is no label.
+        picks_likeliest = continuations and settings.decoding == "greedy"
         return Request(
             messages=(*self._system, *self._turns[2 * self._dropped :], question),
-            continuations=self._items[place].labels if script.reads_probabilities else (),
-            cue=script.cue,
-            temperature=script.temperature,
-            top_p=script.top_p,
-            max_tokens=script.condition.token_limit,
+            continuations=continuations,
+            cue=self.script.cue if continuations else "",
+            temperature=1.0 if picks_likeliest else settings.temperature,
+            top_p=settings.top_p,
+            max_tokens=settings.token_limit,
             seed=distinct_seed(self._key, self._draw_index(place)),
             thread=self._respondent.name,
-            continues=script.remembers and place + 1 < len(self._items),
+            continues=self._remembers and place + 1 < self.size,
         )
 
     def read(self, place: int, reply: Reply) -> Attempt:
         """What the reply to `request(place)` amounts to."""
-        serial, order = self._questions[place].serial, self._orders[place]
+        serial, order = self._states[place].serial, self._orders[place]
         if reply.stop == Stop.CONTEXT_FULL and self._kept_turns():
             return Attempt(place, serial, order, self._dropped, None, None, "")
-        status, choice, _ = self._outcome(place, reply)
-        return Attempt(place, serial, order, self._dropped, status, choice, reply.text)
+        status, answer, _ = self._outcome(place, reply)
+        return Attempt(place, serial, order, self._dropped, status, answer, reply.text)
 
     def record(self, attempt: Attempt) -> None:
-        place, script = attempt.place, self._script
-        state = self._questions[place]
+        place = attempt.place
+        state = self._states[place]
         state.serial += 1
         if attempt.status is None:
             # Dropping half at a time keeps the prefix, and so its cache, stable for many turns.
             self._dropped += max(1, self._kept_turns() // 2)
             self._unasked.insert(0, place)
         elif attempt.status == Status.FAILED:
-            self._failures[place] += 1
-            if script.remembers and self._failures[place] >= FAILURES_BEFORE_MOVING_ON:
+            state.failures += 1
+            if self._remembers and state.failures >= FAILURES_BEFORE_MOVING_ON:
                 self._settle(place)
         else:
             state.replies += 1
-            may_differ = not script.deterministic and state.replies < script.condition.attempts
-            if may_differ and attempt.status in (Status.UNREADABLE, Status.TRUNCATED):
+            may_differ = not self.script.deterministic[place]
+            may_retry = may_differ and state.replies < self._settings.attempts
+            if may_retry and attempt.status in (Status.UNREADABLE, Status.TRUNCATED):
                 self._unasked.insert(0, place)
                 return
-            state.choice = attempt.choice
+            state.answer = attempt.answer
             self._settle(place)
-            if script.remembers and attempt.choice is not None:
-                self._remember(attempt, attempt.choice)
+            if self._remembers and attempt.answer is not None:
+                self._remember(attempt)
+
+    def _prompt(self, place: int, order: Order) -> str:
+        """The question, below the earlier passages that the conversation does not yet hold."""
+        wording = self.script.wording
+        if not wording.passages:
+            return wording.prompt(place, order)
+        shown = [p for p in wording.passages if self._last_turn < p < place and self._applies(p)]
+        passages = [self._questions[passage].prompt for passage in shown]
+        return "\n\n".join([*passages, wording.prompt(place, order)])
 
     def _outcome(self, place: int, reply: Reply) -> Outcome:
-        condition, order = self._script.condition, self._orders[place]
+        question, order = self._questions[place], self._orders[place]
         if reply.stop in (Stop.FAILED, Stop.CONTEXT_FULL):
             return Outcome(Status.FAILED)
-        if not self._script.reads_probabilities or reply.stop == Stop.FILTERED:
-            return read_text(self._items[place], order, condition.prompt, reply.text, reply.stop)
+        if not self.script.continuations[place] or reply.stop == Stop.FILTERED:
+            return read_text(question, order, self._settings.prompt, reply.text, reply.stop)
         if reply.probabilities is None:
             return Outcome(Status.TRUNCATED)
-        sampled = condition.decoding == "sample"
+        sampled = self._settings.decoding == "sample"
         draw = uniform(self._key, self._draw_index(place)) if sampled else None
-        return read_shares(order, reply.probabilities, draw)
+        return question.read_probabilities(reply.probabilities, order, draw)
 
-    def _remember(self, attempt: Attempt, choice: int) -> None:
-        script, said = self._script, attempt.text
-        if script.reads_probabilities:
-            said = script.cue + self._items[attempt.place].labels[attempt.order.index(choice)]
-        asked = script.wording.prompt(attempt.place, attempt.order)
+    def _remember(self, attempt: Attempt) -> None:
+        place, said = attempt.place, attempt.text
+        if continuations := self.script.continuations[place]:
+            index = self._questions[place].continuation_index(attempt.answer, attempt.order)
+            said = self.script.cue + continuations[index]
+        asked = self._prompt(place, attempt.order)
         self._turns += (Message("user", asked), Message("assistant", said))
+        self._last_turn = place
 
     def _applies(self, place: int) -> bool | None:
         """Whether `ask_if` holds; None while it waits for an answer."""
-        waits = False
-        for earlier, leading in self._items[place].ask_if:
-            state = self._questions[earlier]
+        columns, waits = self.script.wording.columns, False
+        for column, leading in self._questions[place].ask_if:
+            earlier = columns.question_of[column]
+            state = self._states[earlier]
             if not state.settled:
                 waits = True
-            # Shares settle on no choice, so the follow-up is asked and weighted by its chance.
-            elif state.choice is None or not (self._script.gives_shares or state.choice in leading):
+            elif state.answer is None:
                 return False
+            # Shares settle on no choice, so the follow-up is asked and weighted by its chance.
+            elif not self._settings.gives_shares:
+                choices = self._questions[earlier].choices(state.answer)
+                if choices[column - columns.of_question[earlier].start] not in leading:
+                    return False
         return None if waits else True
 
     def _settle(self, place: int) -> None:
-        self._questions[place].settled = True
+        self._states[place].settled = True
         self.unsettled -= 1
 
     def _kept_turns(self) -> int:
         return len(self._turns) // 2 - self._dropped
 
     def _draw_index(self, place: int) -> int:
-        cell = self._respondent.number * len(self._items) + place
-        return cell * self._script.condition.attempts + self._questions[place].replies
+        cell = self._respondent.number * self.size + place
+        return cell * self._settings.attempts + self._states[place].replies

@@ -1,28 +1,59 @@
 """A condition, checked and worded, with its respondents: all that can be known before a call."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import NamedTuple
 
-from mirrorpoll.simulation.conditions import Condition
+from pydantic import JsonValue
+
+from mirrorpoll.simulation.conditions import Condition, ConditionSettings
+from mirrorpoll.simulation.interview import Script
 from mirrorpoll.simulation.personas import Persona, Population, Respondent
-from mirrorpoll.simulation.prompts.templates import render, template_source
+from mirrorpoll.simulation.prompts.templates import template_source
 from mirrorpoll.simulation.wording import Wording
-from mirrorpoll.survey import Basis, Questionnaire, listing
+from mirrorpoll.survey import Basis, Diagnosed, Diagnostic, Questionnaire, listing, note, warning
+from mirrorpoll.survey.run_record import PersonaSettings
+
+
+class Setup(NamedTuple):
+    """What the store keeps of a condition beside its wording. None of it may change in a run."""
+
+    model: Mapping[str, JsonValue]  # `Model.identity`
+    settings: ConditionSettings
+    personas: PersonaSettings
+    templates: Mapping[str, str | None]  # the sources of those that word no question
+
+    def to_json(self) -> dict[str, object]:
+        nested = {"personas": self.personas, "templates": self.templates}
+        return {**self.model, **self.settings.to_json(), **nested}
 
 
 @dataclass(frozen=True, eq=False)
-class Prepared:
+class Prepared(Diagnosed):
     condition: Condition
     population: Population
     wording: Wording
-    settings: dict[str, Any]  # none of which may change while answers are stored
-    basis: Basis
-    linked: bool
-    per_prompt: int | None  # the respondents for each fixed persona, where more would add nothing
-    notes: tuple[str, ...]
-    warnings: tuple[str, ...]
+    setup: Setup
+    # How many respondents each fixed persona gets, where more would only repeat the same answers
+    per_prompt: int | None
+    diagnostics: tuple[Diagnostic, ...]
+
+    @property
+    def basis(self) -> Basis:
+        settings = self.condition.settings
+        if settings.prompt == "distribution":
+            return Basis.STATED
+        if self.per_prompt:
+            return Basis.EXACT
+        return Basis.PROBABILITIES if settings.decoding == "probabilities" else Basis.SAMPLED
+
+    @property
+    def linked(self) -> bool:
+        """As in `Responses`."""
+        settings = self.condition.settings
+        one_person = self.population.spec.individual or settings.remembers
+        return one_person and settings.prompt != "distribution"
 
     def respondents(self) -> Iterator[tuple[Respondent, str]]:
         """Each respondent with its system message, or with the request for its profile."""
@@ -33,81 +64,58 @@ class Prepared:
                 return persona.profile_request(self.condition)
             return persona.system_message(self.condition)
 
-        for respondent in self.population.respondents(self.condition.language, self.per_prompt):
+        language = self.condition.settings.language
+        for respondent in self.population.respondents(language, self.per_prompt):
             yield respondent, opening(respondent.persona)
 
 
 def prepare(condition: Condition, population: Population) -> Prepared:
     """Raise now whatever a template, a translation or a persona would raise in mid-run."""
     wording = Wording(population.questionnaire, condition)
-    spec = population.spec
-    fixed_prompts = not spec.individual and condition.decoding != "sample"
+    spec, settings = population.spec, condition.settings
+    fixed_prompts = not spec.individual and settings.decoding != "sample"
     per_prompt = wording.distinct_orders if fixed_prompts else None
     templates = ["system", *(["profile"] if spec.kind == "history" else [])]
-    if condition.reads_probabilities(condition.model.expected_info()):
-        render(condition, "cue")
+    if Script(condition, wording, condition.model.expected_info()).reads_probabilities:
         templates.append("cue")
-    notes = list(population.notes)
-    if per_prompt:
-        notes.append(
-            f"Under `decoding: {condition.decoding}` a fixed prompt always gets the same answer, "
-            "so each is asked once in each option order, whatever `respondents` says."
-        )
-    prepared = Prepared(
-        condition,
-        population,
-        wording,
-        settings={
-            **condition.settings(),
-            "personas": spec.settings(population.traits),
-            "templates": {name: template_source(condition, name) for name in templates},
-        },
-        basis=_basis(condition, exact=per_prompt is not None),
-        linked=condition.prompt != "distribution"
-        and (spec.individual or condition.memory == "conversation"),
-        per_prompt=per_prompt,
-        notes=tuple(notes),
-        warnings=(
-            *population.warnings,
-            *_needs_memory(condition, wording),
-            *_needs_wording(population.questionnaire),
-        ),
+    setup = Setup(
+        condition.model.identity(),
+        settings,
+        spec.recorded(population.traits),
+        {name: template_source(condition, name) for name in templates},
     )
+    own = _diagnose(settings, population.questionnaire, wording, per_prompt)
+    diagnostics = tuple(
+        found.about(simulators=[condition.name]) for found in (*population.diagnostics, *own)
+    )
+    prepared = Prepared(condition, population, wording, setup, per_prompt, diagnostics)
     for respondent, _ in prepared.respondents():
         if respondent.persona.records:
             respondent.persona.system_message(condition, "A profile")
     return prepared
 
 
-def _basis(condition: Condition, *, exact: bool) -> Basis:
-    if condition.prompt == "distribution":
-        return Basis.STATED
-    if exact:
-        return Basis.EXACT
-    return Basis.PROBABILITIES if condition.decoding == "probabilities" else Basis.SAMPLED
-
-
-def _needs_memory(condition: Condition, wording: Wording) -> list[str]:
-    """A battery's later items, such as `Friends.`, lean on the turn that gave the scale."""
-    bare = [
-        item.id
-        for item in wording.items
-        if not any(part in item.prompt for part in (*item.labels, *item.texts))
-    ]
-    if not bare or condition.memory == "conversation":
-        return []
-    return [
-        f"The prompts of {listing(bare)} name none of their options. "
-        "If they rely on an earlier question, use `memory: conversation`."
-    ]
-
-
-def _needs_wording(questionnaire: Questionnaire) -> list[str]:
-    """A questionnaire drafted from a bare table has only column names to ask."""
-    bare = [q.id for q in questionnaire if q.text == q.id and " " not in q.id and not q.stem]
-    if not bare:
-        return []
-    return [
-        f"The model sees only the id of {listing(bare)} where the question should be. "
-        "Give each the `text` that people were asked."
-    ]
+def _diagnose(
+    settings: ConditionSettings, survey: Questionnaire, wording: Wording, per_prompt: int | None
+) -> Iterator[Diagnostic]:
+    if per_prompt:
+        yield note(
+            "fixed-prompts",
+            f"Under `decoding: {settings.decoding}` a fixed prompt always gets the same answer, "
+            "so each is asked once in each option order, whatever `respondents` says.",
+        )
+    # A battery's later items, such as `Friends.`, rely on the turn that gave the scale.
+    bare = [question.id for question in wording.questions if question.needs_earlier_turns()]
+    if bare and not settings.remembers:
+        yield warning(
+            "needs-memory",
+            f"The prompts of {listing(bare)} name none of their options. "
+            "If they rely on an earlier question, use `memory: conversation`.",
+        ).about(questions=bare)
+    # A questionnaire drafted from a bare table has only column names to ask.
+    if unworded := [q.id for q in survey if q.text == q.id and " " not in q.id and not q.stem]:
+        yield warning(
+            "needs-wording",
+            f"The model sees only the id of {listing(unworded)} where the question should be. "
+            "Give each the `text` that people were asked.",
+        ).about(questions=unworded)

@@ -1,194 +1,96 @@
-"""A questionnaire as one condition puts it: language, labels, orders and prompts."""
+"""A questionnaire as one condition asks it: each question's prompt, option orders and `ask_if`."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import lru_cache
-from typing import Any, Literal
+from itertools import accumulate, pairwise
 
-from mirrorpoll.simulation.conditions import Condition, for_language, in_own_language
-from mirrorpoll.simulation.kinds.labels import plain_labels, scale_numbers, without_own_number
-from mirrorpoll.simulation.prompts.templates import render
-from mirrorpoll.simulation.seeds import address, shuffled, uniform
-from mirrorpoll.survey import InputError, Question, Questionnaire, Translation, match_key
-
-# Indices into `Question.choices`, as they are shown
-Order = tuple[int, ...]
+from mirrorpoll.simulation.conditions import Condition
+from mirrorpoll.simulation.kinds import Order, WordedQuestion, worded_type
+from mirrorpoll.simulation.prompts.languages import in_own_language
+from mirrorpoll.simulation.prompts.question_text import QuestionText
+from mirrorpoll.simulation.seeds import address, uniform
+from mirrorpoll.survey import InputError, Questionnaire, match_key
 
 
-@dataclass(frozen=True)
-class Item:
-    """One question as it is asked. It is stored with the run, and replies are read against it."""
+class Columns:
+    """Links questions to the columns of `Questionnaire.tabulated`, of which each has any number."""
 
-    id: str
-    prompt: str  # with the options in the questionnaire's order
-    labels: tuple[str, ...]  # by position on the page
-    codes: tuple[str, ...]  # by choice, as are `texts`
-    texts: tuple[str, ...]
-    movable: int  # how many leading choices change places; non-response never does
-    reordering: Literal["fixed", "flip", "shuffle"]
-    # (an earlier question's place, the choices there that lead here); all must hold
-    ask_if: tuple[tuple[int, tuple[int, ...]], ...]
-
-    @classmethod
-    def from_json(cls, stored: Mapping[str, Any]) -> "Item":
-        return cls(**{key: _tuples(value) for key, value in stored.items()})
-
-    def options(self, order: Order) -> dict[str, str]:
-        """Each label with the text that stands beside it."""
-        return {label: self.texts[choice] for label, choice in zip(self.labels, order, strict=True)}
+    def __init__(self, questionnaire: Questionnaire) -> None:
+        self.tabulated = questionnaire.tabulated()
+        widths = [len(question.kind.columns(question)) for question in questionnaire]
+        self.of_question = [slice(*ends) for ends in pairwise(accumulate(widths, initial=0))]
+        self.question_of = [place for place, width in enumerate(widths) for _ in range(width)]
 
 
 class Wording:
-    """Words every question at once, so that a gap is found before the first call."""
+    """Words every question at once, so that a missing translation is found before any call.
+
+    A question's `place` is its index in the questionnaire.
+    """
 
     def __init__(self, questionnaire: Questionnaire, condition: Condition) -> None:
-        if not questionnaire.questions:
+        self._settings = condition.settings
+        self.columns = Columns(questionnaire)
+        own = in_own_language(self._settings.language, questionnaire)
+        language = None if own else questionnaire.language
+        self._texts = [
+            QuestionText(question, condition, worded_type(question.kind.name).templates, language)
+            for question in questionnaire
+        ]
+        self.questions = tuple(map(self._worded, range(len(questionnaire))))
+        self.asked = [place for place, q in enumerate(self.questions) if q.takes_reply]
+        self.passages = [place for place, q in enumerate(self.questions) if not q.takes_reply]
+        if not self.asked:
             raise InputError("The questionnaire has no questions. List them under `questions`.")
-        self._questionnaire = questionnaire
-        self._condition = condition
-        self._translates = not in_own_language(condition.language, questionnaire)
-        self.items = tuple(self._item(question) for question in questionnaire)
         self.prompt = lru_cache(maxsize=4096)(self._prompt)
-        listed = [tuple(range(len(item.labels))) for item in self.items]
-        flipped = [
-            (*order[: item.movable][::-1], *order[item.movable :])
-            if item.reordering == "flip"
-            else order
-            for item, order in zip(self.items, listed, strict=True)
-        ]
-        self._unshuffled = (listed, flipped)
-        self._shuffled = [
-            place for place, item in enumerate(self.items) if item.reordering == "shuffle"
-        ]
+        pairs = [question.alternating_orders() for question in self.questions]
+        self._shuffled = [place for place, pair in enumerate(pairs) if pair is None]
+        self._alternating = [[pair[side] if pair else () for pair in pairs] for side in (0, 1)]
 
     @property
     def distinct_orders(self) -> int | None:
         """How many respondents it takes to show every order equally often; None if shuffled."""
         if self._shuffled:
             return None
-        return 2 if any(item.reordering == "flip" for item in self.items) else 1
+        return 1 if self._alternating[0] == self._alternating[1] else 2
 
     def orders(self, series: str, number: int) -> list[Order]:
         """One respondent's order for each question. Of each pair of respondents, one sees flips."""
-        seed = self._condition.seed
+        seed = self._settings.seed
         first_flips = uniform(address(seed, "flip", series), number // 2) < 0.5
-        orders = list(self._unshuffled[first_flips == (number % 2 == 0)])
+        orders = list(self._alternating[first_flips == (number % 2 == 0)])
         for place in self._shuffled:
-            item = self.items[place]
-            moved = shuffled(address(seed, "shuffle", series, number, item.id), item.movable)
-            orders[place] = (*moved, *orders[place][item.movable :])
+            key = address(seed, "shuffle", series, number, self.questions[place].id)
+            orders[place] = self.questions[place].shuffled_order(key)
         return orders
 
     def _prompt(self, place: int, order: Order) -> str:
-        item = self.items[place]
-        if item.reordering == "fixed":
-            return item.prompt
-        return self._rendered(self._questionnaire.questions[place], item.options(order))
+        return self.questions[place].prompt_in(order, self._texts[place])
 
-    def _item(self, question: Question) -> Item:
-        condition = self._condition
-        codes = tuple(choice.code for choice in question.choices)
-        verbatim = _verbatim(question, condition.language).get(condition.prompt)
-        numbers = codes if verbatim else scale_numbers(question)
-        texts = self._option_texts(question, required=not verbatim)
-        labels = numbers or plain_labels(question, texts, condition.labels)
-        if numbers:
-            texts = tuple(map(without_own_number, texts, numbers))
-        reordering: Literal["fixed", "flip", "shuffle"] = "fixed"
-        if condition.option_order == "random" and not numbers and len(question.options) > 1:
-            reordering = "flip" if question.has_scale else "shuffle"
-        return Item(
-            id=question.id,
-            prompt=verbatim or self._rendered(question, dict(zip(labels, texts, strict=True))),
-            labels=labels,
-            codes=codes,
-            texts=texts,
-            movable=len(question.options),
-            reordering=reordering,
-            ask_if=self._filters(question),
-        )
-
-    def _rendered(self, question: Question, options: Mapping[str, str]) -> str:
-        words = self._translation(question)
-        if question.verbatim and not (words.text or words.stem):
+    def _worded(self, place: int) -> WordedQuestion:
+        kind = self._texts[place].question.kind.name
+        worded = worded_type(kind).word(self._texts[place])
+        if self._settings.gives_shares and worded.takes_reply and not worded.continuations:
             raise InputError(
-                f"Question {question.id!r} has no wording for `prompt: {self._condition.prompt}` "
-                f"in {self._condition.language!r}. Add it under `verbatim`, or give it a `text`."
+                f"Question {worded.id!r} has `type: {kind}`, whose answers have no shares. "
+                "Use neither `decoding: probabilities` nor `prompt: distribution`."
             )
-        if not (words.text or words.stem):
-            raise self._gap(question, "text")
-        for part in ("text", "stem"):
-            if getattr(question, part) and not getattr(words, part):
-                raise self._gap(question, part)
-        return render(
-            self._condition,
-            self._condition.prompt,
-            id=question.id,
-            stem=words.stem,
-            text=words.text,
-            options=[{"label": label, "text": text} for label, text in options.items()],
-            letters=next(iter(options)).isalpha(),
-        )
+        return replace(worded, type=kind, ask_if=self._filters(place))
 
-    def _translation(self, question: Question) -> Translation:
-        if self._translates:
-            return question.translations.get(self._condition.language, Translation())
-        return Translation(
-            question.text,
-            question.stem,
-            tuple(option.label or option.code for option in question.options),
-            tuple(option.label or option.code for option in question.nonresponse),
-        )
-
-    def _option_texts(self, question: Question, *, required: bool) -> tuple[str, ...]:
-        words = self._translation(question)
-        texts: list[str] = []
-        for part in ("options", "nonresponse"):
-            own = [option.label or option.code for option in getattr(question, part)]
-            translated: Sequence[str] = getattr(words, part)
-            if len(translated) == len(own):
-                texts += translated
-            elif required and any(letter.isalpha() for text in own for letter in text):
-                raise self._gap(question, part)
-            else:
-                texts += own
-        return tuple(texts)
-
-    def _gap(self, question: Question, part: str) -> InputError:
-        language = self._condition.language
-        if not self._translates:
-            return InputError(f"Question {question.id!r} has no `{part}`. Give it one.")
-        return InputError(
-            f"Question {question.id!r} has no translation of its `{part}` into {language!r}. Add "
-            f"it under the question's `translations: {{{language}: ...}}`, or set the study's "
-            f"`language` to the questionnaire's, {self._questionnaire.language!r}."
-        )
-
-    def _filters(self, question: Question) -> tuple[tuple[int, tuple[int, ...]], ...]:
-        survey, filters = self._questionnaire, []
+    def _filters(self, place: int) -> tuple[tuple[int, tuple[int, ...]], ...]:
+        question, columns, filters = self._texts[place].question, self.columns.tabulated, []
         for other, codes in question.ask_if.items():
-            if other not in survey or survey.index(other) >= survey.index(question.id):
+            if other not in columns or self.columns.question_of[columns.index(other)] >= place:
                 raise InputError(
                     f"Question {question.id!r} has `ask_if` on {other!r}, which is not asked "
                     "before it. Ask that question first, or remove the `ask_if`."
                 )
-            offered = [match_key(choice.code) for choice in survey[other].choices]
+            offered = [match_key(choice.code) for choice in columns[other].choices]
             if unknown := [code for code in codes if match_key(code) not in offered]:
                 raise InputError(
                     f"Question {question.id!r} has `ask_if` on the code {unknown[0]!r}, which "
                     f"{other!r} does not offer. Use the codes of its options."
                 )
             leading = sorted({offered.index(match_key(code)) for code in codes})
-            filters.append((survey.index(other), tuple(leading)))
+            filters.append((columns.index(other), tuple(leading)))
         return tuple(sorted(filters))
-
-
-def _verbatim(question: Question, language: str) -> Mapping[str, str]:
-    """A translation into exactly this language outranks the prompts of a related tag."""
-    if language in question.translations:
-        return question.verbatim.get(language, {})
-    return for_language(question.verbatim, language)
-
-
-def _tuples(value: Any) -> Any:
-    return tuple(map(_tuples, value)) if isinstance(value, list) else value

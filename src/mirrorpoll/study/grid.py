@@ -9,81 +9,71 @@ from typing import Any
 from mirrorpoll.backends import Backend, ModelSpec
 from mirrorpoll.backends.registry import spec_from_keys, spec_type, unused_key_notes
 from mirrorpoll.formats.text import read_text
-from mirrorpoll.simulation.conditions import GRID_KEYS, Condition, Model, Prices, for_language
-from mirrorpoll.simulation.prompts.built_in import TEMPLATE_NAMES
-from mirrorpoll.study.study_keys import ModelKeys, ModelSettings, SimulationKeys
-from mirrorpoll.survey import InputError, suggestion
+from mirrorpoll.simulation.conditions import (
+    GRID_KEYS,
+    Condition,
+    ConditionSettings,
+    GridSettings,
+    Model,
+    SamplingSettings,
+)
+from mirrorpoll.simulation.kinds import template_names
+from mirrorpoll.simulation.prompts.languages import for_language
+from mirrorpoll.study.study_keys import SimulationKeys
+from mirrorpoll.survey import Diagnostic, InputError, note, suggestion
 
 _TEMPLATE_SUFFIXES = (".j2", ".jinja", ".jinja2", ".txt")
 
 
 def expand_grid(
     keys: SimulationKeys, folder: Path, backend: Backend | None = None
-) -> tuple[list[Condition], list[str]]:
+) -> tuple[list[Condition], list[Diagnostic]]:
     """The conditions, model by model, and notes on what was left out. Paths start at `folder`."""
     models, notes = _models(keys, folder, backend)
     templates = _templates(keys.templates, keys.language, folder)
-    axes: dict[str, Sequence[Any]] = {key: getattr(keys, key) for key in GRID_KEYS[1:]}
+    shared = {key: getattr(keys, key) for key in ConditionSettings.model_fields}
     varying = [key for key in GRID_KEYS if len(getattr(keys, key)) > 1]
+    axes = [shared[key] for key in GridSettings.model_fields]
     conditions, left_out = [], Counter[str]()
-    for (model, own), *values in product(models, *axes.values()):
-        cell = dict(zip(axes, values, strict=True))
-        shown = {"model": model.name, **cell}
-        condition = Condition(
-            name=",".join(f"{key}={shown[key]}" for key in varying) or model.name,
-            model=model,
-            labels=keys.labels,
-            temperature=own.temperature,
-            top_p=own.top_p,
-            max_tokens=own.max_tokens,
-            attempts=keys.attempts,
-            seed=keys.seed,
-            templates=templates[cell["language"]],
-            **cell,
-        )
-        if reason := condition.contradiction():
+    for (model, entry), *values in product(zip(models, keys.model, strict=True), *axes):
+        cell = dict(zip(GridSettings.model_fields, values, strict=True))
+        own = entry.model_dump(include=set(SamplingSettings.model_fields), exclude_unset=True)
+        settings = ConditionSettings(**shared | own | cell).in_effect()
+        if reason := settings.contradiction():
             left_out[reason] += 1
-        else:
-            conditions.append(condition)
+            continue
+        shown = {"model": model.name, **cell}
+        name = ",".join(f"{key}={shown[key]}" for key in varying) or model.name
+        conditions.append(Condition(name, model, settings, templates[settings.language]))
     if not conditions:
         raise InputError(f"{next(iter(left_out))}. Change one of the two.")
-    notes += [f"{n} of the grid's cells are left out: {why}." for why, n in left_out.items()]
-    _check_budget(keys.max_cost, [model for model, _ in models])
+    for why, count in left_out.items():
+        notes.append(note("cells-left-out", f"{count} of the grid's cells are left out: {why}."))
+    _check_budget(keys.max_cost, models)
     return conditions, notes
 
 
 def _models(
     keys: SimulationKeys, folder: Path, backend: Backend | None
-) -> tuple[list[tuple[Model, ModelSettings]], list[str]]:
+) -> tuple[list[Model], list[Diagnostic]]:
     written = [entry.model or entry.name or "" for entry in keys.model]
     used = [] if backend else [spec_type(name) for name in written]
-    notes = unused_key_notes(keys, used)
-    some_billed = any(kind.billed for kind in used)  # then the study's prices are for those alone
+    some_billed = any(kind.billed for kind in used)
     short = [PurePath(name.split(":", 1)[-1]).name or name for name in written]
     models = []
     for entry, name, label in zip(keys.model, written, short, strict=True):
         source = backend or spec_from_keys(name, entry, keys).relative_to(folder)
-        own = _inherited(keys, entry, free=some_billed and not _billed(source))
         label = (entry.model and entry.name) or (label if short.count(label) == 1 else name)
-        prices = Prices(own.prices.input, own.prices.output) if own.prices else None
-        models.append((Model(label, name, source, prices), own))
-    names = [model.name for model, _ in models]
+        # If any model is billed, the study's prices are not meant for the free ones beside it.
+        own_prices = "prices" in entry.model_fields_set or (some_billed and not _billed(source))
+        models.append(Model(label, name, source, entry.prices if own_prices else keys.prices))
+    names = [model.name for model in models]
     if repeated := [name for name in names if names.count(name) > 1]:
         raise InputError(
             f"Two models are both called {repeated[0]!r}. Keep one, or give each a name of its "
             "own, as in `{name: local, model: openai:NAME, base_url: ...}`."
         )
-    return models, notes
-
-
-def _inherited(study: SimulationKeys, entry: ModelKeys, *, free: bool) -> ModelSettings:
-    """A model's own settings, and the study's where it has none."""
-    own = set(entry.model_fields_set)
-    if free:
-        own.add("prices")
-    return ModelSettings.model_construct(
-        **{key: getattr(entry if key in own else study, key) for key in ModelSettings.model_fields}
-    )
+    return models, [note("unused-key", text) for text in unused_key_notes(keys, used)]
 
 
 def _billed(source: ModelSpec[Any] | Backend) -> bool:
@@ -101,13 +91,13 @@ def _check_budget(max_cost: float | None, models: Sequence[Model]) -> None:
 
 
 def _templates(
-    given: Mapping[str, Any], languages: Sequence[str], folder: Path
+    given: Mapping[str, object], languages: Sequence[str], folder: Path
 ) -> dict[str, dict[str, str]]:
     """Each language's templates. One that names no language is in the study's only language."""
     untagged: dict[str, str] = {}
     by_tag: dict[str, dict[str, str]] = {}
     for key, value in given.items():
-        if key in TEMPLATE_NAMES or not isinstance(value, Mapping) or set(value) == {"file"}:
+        if key in template_names() or not isinstance(value, Mapping) or set(value) == {"file"}:
             source = _template(key, value, folder)
             if len(languages) > 1:
                 raise InputError(
@@ -121,8 +111,8 @@ def _templates(
 
 
 def _template(name: str, value: object, folder: Path) -> str:
-    if name not in TEMPLATE_NAMES:
-        raise InputError(f"There is no template {name!r}. {suggestion(str(name), TEMPLATE_NAMES)}")
+    if name not in (known := template_names()):
+        raise InputError(f"There is no template {name!r}. {suggestion(str(name), known)}")
     if isinstance(value, Mapping) and set(value) == {"file"}:
         value = Path(str(value["file"]))
     elif isinstance(value, str) and value.endswith(_TEMPLATE_SUFFIXES) and "{" not in value:

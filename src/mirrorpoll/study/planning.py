@@ -7,21 +7,30 @@ from mirrorpoll.backends.spec import TokenCounter
 from mirrorpoll.simulation import store
 from mirrorpoll.simulation.conditions import Model
 from mirrorpoll.simulation.cost_estimate import Estimate, estimate
-from mirrorpoll.simulation.scheduler.collecting import spent
+from mirrorpoll.simulation.scheduler.budget import Budget
 from mirrorpoll.simulation.scheduler.models import token_counter
 from mirrorpoll.study.simulating import prepare_study
 from mirrorpoll.study.study_file import Simulation
-from mirrorpoll.survey import Basis, InputError, Questionnaire, Responses
+from mirrorpoll.survey import (
+    Basis,
+    Diagnosed,
+    Diagnostic,
+    InputError,
+    Questionnaire,
+    Responses,
+    note,
+    warning,
+)
+from mirrorpoll.survey.diagnostics import merged
 
 
 @dataclass(frozen=True)
-class Plan:
+class Plan(Diagnosed):
     conditions: tuple[Estimate, ...]
-    # The fewest simulated answers behind a whole-sample cell, for the outlook on `equivalent`.
-    # None where no condition has sampling error.
+    # The smallest condition's answers to one question, which decides the tests' power.
+    # None if no condition has sampling error.
     sample_size: int | None
-    notes: tuple[str, ...]
-    warnings: tuple[str, ...]
+    diagnostics: tuple[Diagnostic, ...]
 
     @property
     def calls(self) -> int:
@@ -38,14 +47,19 @@ def plan_study(
 ) -> Plan:
     """Count what `out` still lacks. A study that a run would refuse is refused here too."""
     conditions = prepare_study(study, questionnaire, humans)
-    warnings = [warning for prepared in conditions for warning in prepared.warnings]
+    diagnostics = [
+        *study.diagnostics,
+        *(d for prepared in conditions for d in prepared.diagnostics),
+    ]
     counters: dict[Model, TokenCounter | None] = {}
     for model in dict.fromkeys(condition.model for condition in study.conditions):
         try:
             counters[model] = token_counter(model)
         except InputError as error:  # a study may be planned on one machine and run on another
             counters[model] = None
-            warnings.append(f"{model.written} could not be run here. {error}")
+            text = f"{model.written} could not be run here. {error}"
+            names = [c.name for c in study.conditions if c.model is model]
+            diagnostics.append(warning("model-unavailable", text).about(simulators=names))
     with store.reading(out) as database:
         found = store.find_stored(database, conditions, str(out))
         estimates = tuple(
@@ -56,29 +70,25 @@ def plan_study(
             )
             for prepared, stored in zip(conditions, found, strict=True)
         )
-        already = spent(database, store.stored_conditions(database)) or 0
-    notes = [
-        *study.notes,
-        *(note for prepared in conditions for note in prepared.notes),
+        budget = Budget(study.keys.max_cost, database)
+    text = (
         "The counts assume that every question is asked, once. Replies that reason are counted "
-        "at `max_tokens`, and a model's hidden reasoning not at all.",
-    ]
+        "at `max_tokens`, and a model's hidden reasoning not at all."
+    )
+    diagnostics.append(note("estimate-assumptions", text))
     if not all(counters.values()):
-        notes.append("Without the model's tokenizer, a token is taken to be four bytes of text.")
-    total = already + sum(condition.cost or 0 for condition in estimates)
-    if study.max_cost is not None and total > study.max_cost:
-        warnings.append(
+        text = "Without the model's tokenizer, a token is taken to be four bytes of text."
+        diagnostics.append(note("no-tokenizer", text))
+    total = (budget.spent or 0) + sum(condition.cost or 0 for condition in estimates)
+    if budget.limit is not None and total > budget.limit:
+        text = (
             f"The run would cost about {total:.4g} in all, so its `max_cost` of "
-            f"{study.max_cost:g} may stop it early."
+            f"{budget.limit:g} may stop it early."
         )
+        diagnostics.append(warning("over-budget", text))
     sizes = [
         sum(who.series == "all" for who, _ in prepared.respondents()) or counted.respondents
         for prepared, counted in zip(conditions, estimates, strict=True)
         if prepared.basis in (Basis.SAMPLED, Basis.PROBABILITIES)
     ]
-    return Plan(
-        estimates,
-        min(sizes, default=None),
-        tuple(dict.fromkeys(notes)),
-        tuple(dict.fromkeys(warnings)),
-    )
+    return Plan(estimates, min(sizes, default=None), merged(diagnostics))

@@ -5,7 +5,6 @@ from os import PathLike
 from pathlib import Path
 
 from mirrorpoll import analysis, formats
-from mirrorpoll.analysis.settings import Settings
 from mirrorpoll.formats.questionnaires import read_questionnaire
 from mirrorpoll.simulation import Progress
 from mirrorpoll.study.caveats import warn_caller
@@ -13,9 +12,10 @@ from mirrorpoll.study.folders import RUN_FILES, check_output
 from mirrorpoll.study.planning import Plan, plan_study
 from mirrorpoll.study.result import Result
 from mirrorpoll.study.simulating import Simulated, simulate_study
-from mirrorpoll.study.study_file import Study, load_study, located
-from mirrorpoll.survey import Questionnaire, Responses, RunError
-from mirrorpoll.survey.diagnostics import from_text, merged
+from mirrorpoll.study.study_file import Study, load_study
+from mirrorpoll.survey import Questionnaire, Responses, RunError, warning
+from mirrorpoll.survey.diagnostics import merged
+from mirrorpoll.survey.errors import located
 
 
 def run_study(
@@ -50,27 +50,16 @@ class ReadyStudy:
     @classmethod
     def load(cls, path: Path, out: Path) -> "ReadyStudy":
         study = load_study(path)
-        inputs = [study.questionnaire, study.humans and study.humans.file, study.personas.file]
+        inputs = [study.questionnaire, study.humans and study.humans.data, study.keys.personas.file]
         check_output(out, inputs, RUN_FILES)
         questionnaire = read_questionnaire(study.questionnaire)
-        humans = _read_humans(study, questionnaire)
-        if humans is not None:
-            with located(path):
-                analysis.check_groups(humans, study.by)
+        humans = None
+        if study.humans is not None:
+            attributes = study.attribute_columns()
+            humans = formats.read_responses(study.humans, questionnaire, attributes=attributes)
+            with located(str(path)):
+                analysis.check_groups(humans, study.keys.by)
         return cls(study, questionnaire, humans, out)
-
-    @property
-    def settings(self) -> Settings:
-        study = self.study
-        return Settings(
-            study.alpha,
-            study.margin,
-            study.resamples,
-            study.seed,
-            study.nonresponse,
-            study.conventions,
-            study.group_languages,
-        )
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -87,7 +76,7 @@ class ReadyStudy:
         """On what share of the questions a perfect simulator would be found `equivalent`."""
         if self.humans is None or plan.sample_size is None:
             return None
-        return analysis.equivalence_outlook(self.humans, plan.sample_size, self.settings)
+        return analysis.equivalence_outlook(self.humans, plan.sample_size, self.study.settings)
 
     def simulate(self, *, cluster: object | None, progress: Progress | None) -> Simulated:
         simulated = simulate_study(
@@ -102,27 +91,19 @@ class ReadyStudy:
         if evaluated or not (self.out / "result.json").exists():
             return simulated
         stale = f"The scores and the report in {self.out} are from an earlier run, not this one."
-        return replace(simulated, warnings=(*simulated.warnings, stale))
+        return replace(simulated, diagnostics=(*simulated.diagnostics, warning("stale", stale)))
 
     def evaluate(self, simulated: Simulated, *, report: bool = True) -> Result | None:
         """Compare and save, unless one side has no answers."""
         if self.humans is None or not simulated.responses:
             return None
         compared = analysis.evaluate(
-            self.humans, simulated.responses, by=self.study.by, settings=self.settings
+            self.humans, simulated.responses, by=self.study.keys.by, settings=self.study.settings
         )
         # A report on part of a run must say so itself, since it travels without the terminal.
-        first = from_text("incomplete", warnings=filter(None, [simulated.incomplete]))
-        last = from_text("run", simulated.notes, simulated.warnings)
-        diagnostics = merged([*first, *compared.diagnostics, *last])
+        diagnostics = merged(
+            [*simulated.incomplete_warning, *compared.diagnostics, *simulated.diagnostics]
+        )
         result = Result(replace(compared, diagnostics=diagnostics))
         result.save(self.out, report=report)
         return result
-
-
-def _read_humans(study: Study, questionnaire: Questionnaire) -> Responses | None:
-    if study.humans is None:
-        return None
-    keys = dict(vars(study.humans))
-    source = formats.Source(keys.pop("file"), **keys)
-    return formats.read_responses(source, questionnaire, attributes=study.attribute_columns())

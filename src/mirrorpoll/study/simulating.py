@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -17,23 +18,36 @@ from mirrorpoll.simulation.answers.from_store import ConditionAnswers, load_answ
 from mirrorpoll.simulation.answers.health import status_summary
 from mirrorpoll.simulation.personas import Population
 from mirrorpoll.simulation.preparing import Prepared, prepare
-from mirrorpoll.simulation.scheduler.call_pool import Budget
+from mirrorpoll.simulation.scheduler.budget import Budget
 from mirrorpoll.simulation.scheduler.collecting import collect_replies
 from mirrorpoll.study.caveats import warn_caller
-from mirrorpoll.study.study_file import Simulation, Study, as_simulation, located
+from mirrorpoll.study.study_file import Simulation, Study, as_simulation
 from mirrorpoll.study.study_keys import SimulationKeys
-from mirrorpoll.survey import InputError, Questionnaire, Responses, RunError, listing
-from mirrorpoll.survey.diagnostics import from_text
+from mirrorpoll.survey import (
+    Diagnosed,
+    Diagnostic,
+    InputError,
+    Questionnaire,
+    Responses,
+    RunError,
+    listing,
+    warning,
+)
+from mirrorpoll.survey.diagnostics import merged
+from mirrorpoll.survey.errors import located
 
 
 @dataclass(frozen=True, eq=False)
-class Simulated:
+class Simulated(Diagnosed):
     """A study's answers. A condition without one usable answer is not among `responses`."""
 
     responses: dict[str, Responses]
-    notes: tuple[str, ...]  # the study's own, and each condition's
-    warnings: tuple[str, ...]
+    diagnostics: tuple[Diagnostic, ...]  # the study's own, and each condition's
     incomplete: str | None  # why the run is unfinished
+
+    @property
+    def incomplete_warning(self) -> list[Diagnostic]:
+        return [warning("incomplete", self.incomplete)] if self.incomplete else []
 
 
 def simulate(
@@ -63,10 +77,11 @@ def simulate(
     )
     if not simulated.responses:
         raise RunError(simulated.incomplete)
-    warnings = tuple(filter(None, [*simulated.warnings, simulated.incomplete]))
-    warn_caller(warnings)
     (responses,) = simulated.responses.values()
-    return replace(responses, diagnostics=from_text("run", simulated.notes, warnings))
+    diagnostics = (*simulated.diagnostics, *simulated.incomplete_warning)
+    responses = replace(responses, diagnostics=diagnostics)
+    warn_caller(responses.warnings)
+    return responses
 
 
 def simulate_study(
@@ -87,34 +102,24 @@ def simulate_study(
             database,
             conditions,
             str(out),
-            max_cost=study.max_cost,
+            max_cost=study.keys.max_cost,
             cluster=cluster,
             progress=progress,
         )
         run = load_answers(database, str(out))
         if out is not None:
-            _export(database, run, out, profiles=study.personas.kind == "history")
+            _export(database, run, out, profiles=study.keys.personas.kind == "history")
         incomplete = _why_incomplete(database, run, budget)
-    notes = [*study.notes, *(note for loaded in run for note in loaded.responses.notes)]
-    warnings = [warning for loaded in run for warning in loaded.responses.warnings]
-    return Simulated(
-        _usable(run), tuple(dict.fromkeys(notes)), tuple(dict.fromkeys(warnings)), incomplete
-    )
+    each = (found for loaded in run for found in loaded.responses.diagnostics)
+    return Simulated(_usable(run), merged([*study.diagnostics, *each]), incomplete)
 
 
 def prepare_study(
     study: Simulation, questionnaire: Questionnaire, humans: Responses | None
 ) -> list[Prepared]:
     """Every condition with its wording and its respondents, or the first complaint about any."""
-    with located(study.path if isinstance(study, Study) else None):
-        population = Population(
-            study.personas,
-            questionnaire,
-            humans,
-            by=study.by,
-            respondents=study.respondents,
-            seed=study.seed,
-        )
+    with located(str(study.path)) if isinstance(study, Study) else nullcontext():
+        population = Population(study.keys, questionnaire, humans)
         return [prepare(condition, population) for condition in study.conditions]
 
 
@@ -161,17 +166,12 @@ def _from_keywords(model: object, cluster: object | None, keys: Mapping[str, Any
 
 
 def _usable(run: Sequence[ConditionAnswers]) -> dict[str, Responses]:
-    left_out = [_no_answers(loaded) for loaded in run if not loaded.usable]
+    """The conditions that have answers, each with a warning of those that have none."""
+    left_out = [warning("no-answers", _no_answers(loaded)) for loaded in run if not loaded.usable]
+    usable = {loaded.stored.name: loaded.responses for loaded in run if loaded.usable}
     return {
-        loaded.stored.name: replace(
-            loaded.responses,
-            diagnostics=(
-                *loaded.responses.diagnostics,
-                *from_text("no-answers", warnings=left_out),
-            ),
-        )
-        for loaded in run
-        if loaded.usable
+        name: replace(responses, diagnostics=(*responses.diagnostics, *left_out))
+        for name, responses in usable.items()
     }
 
 
@@ -183,7 +183,8 @@ def _export(
         write_csv(exports.answer_frames(database, run), out / "answers.csv")
         if has_shares:
             write_csv(exports.share_frames(run), out / "shares.csv")
-        elif _ever_had_shares(database):
+        # Unless a dropped condition wrote it, a shares.csv in the folder is the user's own.
+        elif any(s.setup.settings.gives_shares for s in store.stored_conditions(database)):
             (out / "shares.csv").unlink(missing_ok=True)
         if profiles:
             write_csv(exports.profile_frame(database), out / "profiles.csv")
@@ -192,15 +193,6 @@ def _export(
             f"Writing the answers to {out} failed ({error.strerror}). The replies are stored: "
             "make room, then run the same command again."
         ) from error
-
-
-def _ever_had_shares(database: sqlite3.Connection) -> bool:
-    """Otherwise a `shares.csv` in the folder is the user's own."""
-    return any(
-        stored.settings["decoding"] == "probabilities"
-        or stored.settings["prompt"] == "distribution"
-        for stored in store.stored_conditions(database)
-    )
 
 
 def _why_incomplete(
@@ -225,7 +217,7 @@ def _why_incomplete(
 
 
 def _no_answers(loaded: ConditionAnswers) -> str:
-    run = loaded.responses.run
-    summary = (run and status_summary(run)) or "no question got a reply"
-    example = f" One reply was {run.examples[0].text[:120]!r}." if run and run.examples else ""
+    sheet = loaded.sheet
+    summary = status_summary(sheet) or "no question got a reply"
+    example = f" One reply was {sheet.examples[0].text[:120]!r}." if sheet.examples else ""
     return f"{loaded.stored.name} has no usable answers ({summary}) and no scores.{example}"

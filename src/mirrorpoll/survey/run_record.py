@@ -44,6 +44,9 @@ class Usage:
 class PersonaSettings(TypedDict, total=False):
     kind: str
     traits: list[str]
+    # For `history`
+    max_records: int
+    max_tokens: int
 
 
 class RunSettings(TypedDict, total=False):

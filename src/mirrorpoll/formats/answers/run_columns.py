@@ -7,7 +7,7 @@ import numpy as np
 
 from mirrorpoll.formats.answers.source_reader import SourceReader
 from mirrorpoll.formats.tables import Table
-from mirrorpoll.survey import Basis, Design, InputError, Responses, ShareResponses
+from mirrorpoll.survey import Design, InputError, Responses
 
 KIND, PERSONA, WEIGHT = "answer_kind", "persona", "weight"
 TRAIT_PREFIX = "trait_"  # of a trait that is named like another column
@@ -20,16 +20,6 @@ class AnswerKind(StrEnum):
     STEERED = "steered"
     EXACT = "exact"
     LIKELIEST = "likeliest"
-
-    @classmethod
-    def of(cls, responses: Responses) -> "AnswerKind":
-        if isinstance(responses, ShareResponses):
-            return cls.LIKELIEST
-        if responses.basis is Basis.EXACT:
-            return cls.EXACT
-        if responses.row_groups is not None:
-            return cls.STEERED
-        return cls.LINKED if responses.linked else cls.UNLINKED
 
 
 _NO_SAMPLE: dict[str, str] = {

@@ -9,74 +9,88 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mirrorpoll.backends import Stop
-from mirrorpoll.simulation.kinds.choice import Outcome, read_shares, read_text
+from mirrorpoll.simulation.interview import read_text
+from mirrorpoll.simulation.kinds import Order, Outcome
 from mirrorpoll.simulation.store import ReplyLog, StoredCondition
 from mirrorpoll.simulation.store.reply_log import StoredAttempt, parsed_numbers
-from mirrorpoll.simulation.wording import Order
+from mirrorpoll.simulation.wording import Columns
 from mirrorpoll.survey import NO_ANSWER, NOT_ASKED, STATUSES, ReplyExample, Status
 
 _CODE = {status: code for code, status in enumerate(STATUSES)}
 _EXAMPLES_PER_STATUS = 8
+_EXAMPLES_PER_QUESTION = 2  # of each status
 _EXAMPLE_LENGTH = 600
 
 
 class AnswerSheet:
-    """The arrays have the shape (respondents, questions)."""
+    """`answers` and `shares` go by respondent and column, and the other arrays by question."""
 
     def __init__(
-        self, log: ReplyLog, stored: StoredCondition, rows: Sequence[tuple[int, bool]]
+        self,
+        log: ReplyLog,
+        stored: StoredCondition,
+        columns: Columns,
+        rows: Sequence[tuple[int, bool]],
     ) -> None:
         """`rows` holds each respondent's id in the store, and whether their interview ended."""
-        settings, self._items = stored.settings, stored.items
-        shape = (len(rows), len(self._items))
-        self.answers = np.full(shape, NOT_ASKED, dtype=np.int16)
+        self.columns = columns
+        self._settings, self._questions = stored.setup.settings, stored.questions
+        self.answers = np.full((len(rows), len(columns.tabulated)), NOT_ASKED, dtype=np.int16)
+        self.shares: NDArray[np.float64] | None = None
+        if self._settings.gives_shares:
+            self.shares = np.full((*self.answers.shape, columns.tabulated.width), np.nan)
+        shape = (len(rows), len(self._questions))
         # What an unfinished interview has not reached counts as failed, since it is still owed.
-        self.statuses = np.full(shape, _CODE[Status.FAILED], dtype=np.int8)
-        self.statuses[np.array([ended for _, ended in rows], dtype=bool)] = _CODE[Status.SKIPPED]
+        owed = np.outer([not ended for _, ended in rows], [q.takes_reply for q in self._questions])
+        self.statuses = np.where(owed, _CODE[Status.FAILED], _CODE[Status.SKIPPED]).astype(np.int8)
         self.first_shown = np.full(shape, -1, dtype=np.int16)
         self.label_probability = np.full(shape, np.nan, dtype=np.float32)
         self.reply_ids = np.zeros(shape, dtype=np.int64)  # 0 where nothing was asked
-        self.drawn_position = np.full(shape, -1, dtype=np.int16)  # of a label that no text holds
-        self.shares: NDArray[np.float64] | None = None
-        if settings["decoding"] == "probabilities" or settings["prompt"] == "distribution":
-            width = max(len(item.labels) for item in self._items)
-            self.shares = np.full((*shape, width), np.nan)
+        # For an answer drawn from probabilities, which has no text: its continuation's index
+        self.drawn = np.full(shape, -1, dtype=np.int16)
         self.reach: NDArray[np.float64] | None = None  # under shares, the chance of being asked
         self.examples: list[ReplyExample] = []
-        self.trimmed = 0
+        self.trimmed = 0  # conversations that lost their oldest turns
         self.abandoned = 0  # failed calls that their conversations went on without
-        self.retried = 0
-        self.unlisted = 0.0
-        self._prompt = settings["prompt"]
-        self._remembers = settings["memory"] == "conversation"
-        self._from_text = (stored.backend or {}).get("answers_from") != "probabilities"
+        self.retried = 0  # questions that got more than one reply
+        self.unlisted = 0.0  # the sum of `Reply.unlisted_probability`
+        drawn = stored.backend is not None and stored.backend.answers_from == "probabilities"
+        self._from_text = [not (drawn and q.continuations) for q in self._questions]
         self._examples: Counter[object] = Counter()
         self._read_text = lru_cache(maxsize=16384)(self._read_text_afresh)
         for row, (who, ended) in enumerate(rows):
             self._fill_row(row, list(log.attempts(who)), ended)
         self._apply_filters()
+        self.counts = {status: int((self.statuses == code).sum()) for status, code in _CODE.items()}
 
     def _fill_row(self, row: int, attempts: Sequence[StoredAttempt], ended: bool) -> None:
         self.trimmed += any(stored.attempt.dropped for stored in attempts)
         for place, group in groupby(attempts, lambda stored: stored.attempt.place):
-            stored, (status, choice, shares) = self._deciding(list(group))
-            cell, order = (row, place), stored.attempt.order
+            stored, (status, answer, shares) = self._deciding(list(group))
+            cell, question, order = (row, place), self._questions[place], stored.attempt.order
             self.statuses[cell] = _CODE[status]
             self.reply_ids[cell] = stored.reply_id
             if status == Status.FAILED:
                 self.abandoned += ended
                 continue
-            self.first_shown[cell] = order[0]
-            self.answers[cell] = NO_ANSWER if choice is None else choice
+            self.first_shown[cell] = question.first_shown(order)
             if stored.label_probability is not None:
                 self.label_probability[cell] = stored.label_probability
                 self.unlisted += stored.unlisted_probability
-            if choice is None:
+            columns = self.columns.of_question[place]
+            if answer is None:
+                self.answers[row, columns] = NO_ANSWER
                 self._keep_example(place, status, stored.attempt.text)
-            elif not self._from_text:
-                self.drawn_position[cell] = order.index(choice)
+                continue
+            self.answers[row, columns] = question.choices(answer)
+            if not self._from_text[place]:
+                self.drawn[cell] = question.continuation_index(answer, order)
             if self.shares is not None and shares is not None:
-                self.shares[cell] = (*shares, *[0.0] * (self.shares.shape[2] - len(shares)))
+                for column, given in enumerate(shares, columns.start):
+                    self.shares[row, column] = (
+                        *given,
+                        *[0.0] * (self.shares.shape[2] - len(given)),
+                    )
 
     def _deciding(self, attempts: list[StoredAttempt]) -> tuple[StoredAttempt, Outcome]:
         """The first attempt that now reads as an answer or a refusal, or else the last one.
@@ -85,7 +99,7 @@ class AnswerSheet:
         """
         if len(attempts) > 1:
             self.retried += sum(s.stop in (Stop.DONE, Stop.LENGTH) for s in attempts) > 1
-            for stored in reversed(attempts) if self._remembers else attempts:
+            for stored in reversed(attempts) if self._settings.remembers else attempts:
                 outcome = self._outcome(stored)
                 if outcome.status in (Status.ANSWERED, Status.REFUSED):
                     return stored, outcome
@@ -95,36 +109,38 @@ class AnswerSheet:
         attempt = stored.attempt
         if attempt.status is None or attempt.status == Status.FAILED:
             return Outcome(Status.FAILED)
-        if self._from_text:
+        if self._from_text[attempt.place]:
             return self._read_text(attempt.place, attempt.order, attempt.text, stored.stop)
-        if self.shares is not None and stored.probabilities and attempt.choice is not None:
-            return read_shares(attempt.order, parsed_numbers(stored.probabilities))
-        return Outcome(attempt.status, attempt.choice)
+        if self.shares is not None and stored.probabilities and attempt.answer is not None:
+            probabilities = parsed_numbers(stored.probabilities)
+            return self._questions[attempt.place].read_probabilities(probabilities, attempt.order)
+        return Outcome(attempt.status, attempt.answer)
 
     def _read_text_afresh(self, place: int, order: Order, text: str, stop: Stop) -> Outcome:
-        return read_text(self._items[place], order, self._prompt, text, stop)
+        return read_text(self._questions[place], order, self._settings.prompt, text, stop)
 
     def _keep_example(self, place: int, status: Status, text: str) -> None:
         seen = self._examples
         if (
             seen[status] < _EXAMPLES_PER_STATUS
-            and seen[status, place] < 2
+            and seen[status, place] < _EXAMPLES_PER_QUESTION
             and not seen[text, status]
         ):
             seen.update([status, (status, place), (text, status)])
-            # A reply's answer, or its lack, shows at the ends.
+            # A long reply loses its middle, since an answer would stand at one of the ends.
             half = _EXAMPLE_LENGTH // 2
             short = text if len(text) <= _EXAMPLE_LENGTH else f"{text[:half]} [...] {text[-half:]}"
-            self.examples.append(ReplyExample(self._items[place].id, status, short))
+            self.examples.append(ReplyExample(self._questions[place].id, status, short))
 
     def _apply_filters(self) -> None:
-        """Hold `ask_if` against the answers as they read today."""
-        # For each question, the choices that lead to it at every question before it
+        """Check each `ask_if` again, since today's reader may read an old reply differently."""
+        # For each question: every column on the way to it, with the choices there that lead on
         paths: list[dict[int, set[int]]] = []
-        for place, item in enumerate(self._items):
+        for place, question in enumerate(self._questions):
             path: dict[int, set[int]] = {}
-            for earlier, leading in item.ask_if:
-                for step, choices in [*paths[earlier].items(), (earlier, set(leading))]:
+            for column, leading in question.ask_if:
+                earlier = paths[self.columns.question_of[column]]
+                for step, choices in [*earlier.items(), (column, set(leading))]:
                     path[step] = path.get(step, choices) & choices
             paths.append(path)
             if path:
@@ -132,20 +148,20 @@ class AnswerSheet:
 
     def _ruled_out(self, place: int, path: dict[int, set[int]]) -> NDArray[np.bool_]:
         ruled_out = np.zeros(len(self.answers), dtype=bool)
-        for step, choices in path.items():
-            known = self.statuses[:, step] != _CODE[Status.FAILED]
+        for column, choices in path.items():
+            known = self.statuses[:, self.columns.question_of[column]] != _CODE[Status.FAILED]
             if self.shares is None:
-                ruled_out |= known & ~np.isin(self.answers[:, step], list(choices))
+                ruled_out |= known & ~np.isin(self.answers[:, column], list(choices))
                 continue
             if self.reach is None:
-                self.reach = np.ones(self.answers.shape)
-            self.reach[:, place] *= np.nansum(self.shares[:, step, sorted(choices)], axis=1)
+                self.reach = np.ones(self.statuses.shape)
+            self.reach[:, place] *= np.nansum(self.shares[:, column, sorted(choices)], axis=1)
             ruled_out |= known & (self.reach[:, place] == 0)
         return ruled_out
 
     def _skip(self, place: int, rows: NDArray[np.bool_]) -> None:
         self.statuses[rows, place] = _CODE[Status.SKIPPED]
-        self.answers[rows, place] = NOT_ASKED
         self.first_shown[rows, place] = -1
+        self.answers[rows, self.columns.of_question[place]] = NOT_ASKED
         if self.shares is not None:
-            self.shares[rows, place] = np.nan
+            self.shares[rows, self.columns.of_question[place]] = np.nan

@@ -1,16 +1,20 @@
-"""What one reply amounts to: an answer, shares, or the reason that there are none."""
+"""A question that is answered with one of its options."""
 
 import re
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import accumulate
-from typing import NamedTuple
 
-from mirrorpoll.backends import Stop
+from mirrorpoll.simulation.conditions import PromptStyle
+from mirrorpoll.simulation.kinds.base import Order, Outcome
+from mirrorpoll.simulation.kinds.option_list import OptionList
+from mirrorpoll.simulation.prompts.built_in import BUILT_IN
 from mirrorpoll.simulation.replies import read_distribution, read_reply
-from mirrorpoll.simulation.wording import Item, Order
 from mirrorpoll.survey import Status
 
+_TOKENS_PER_LABEL = 4
+_TOKENS_PER_SHARE = 7
 # A marked answer with something after it, so that the cut did not fall inside it
 _MARKED_ANSWER = re.compile(
     r"(?:answer|antwort|odpověď)\W{0,3}:[\s*]*\S[^\n]{0,1000}\n", re.IGNORECASE
@@ -19,47 +23,62 @@ _LINE_LABEL = re.compile(r"^[^\w\n]*(\w+)", re.MULTILINE)
 _OPENING = re.compile(r"\s*(.*?)(?:\n|[.!?]\s|$)")
 
 
-class Outcome(NamedTuple):
-    status: Status
-    choice: int | None = None  # index into `Question.choices`
-    shares: tuple[float, ...] | None = None  # by choice, summing to 1
+@dataclass(frozen=True, kw_only=True)
+class WordedChoice(OptionList):
+    """An answer is an index into `Question.choices`."""
+
+    templates = BUILT_IN
+    change_message = "the options of {ids} changed in their codes, their labels or being `ordered`"
+
+    def read(self, reply: str, order: Order, style: PromptStyle, *, cut_off: bool) -> Outcome:
+        options = self.options(order)
+        if style == "distribution":
+            stated = read_distribution(_whole_list(reply, options) if cut_off else reply, options)
+            if stated is not None:
+                return self.read_probabilities(stated, order)
+        reading = read_reply(reply, options)
+        if reading.status == Status.REFUSED:
+            return Outcome(Status.REFUSED)
+        label = None if style == "distribution" else reading.label
+        if label is None or (cut_off and not _given_before_the_cut(label, reply, options, style)):
+            return Outcome(Status.TRUNCATED if cut_off else Status.UNREADABLE)
+        return Outcome(Status.ANSWERED, order[self.labels.index(label)])
+
+    def choices(self, answer: int) -> tuple[int]:
+        return (answer,)
+
+    def reply_tokens(self, style: PromptStyle) -> int | None:
+        usual = {"direct": _TOKENS_PER_LABEL, "distribution": _TOKENS_PER_SHARE * len(self.labels)}
+        return usual.get(style)
+
+    def first_shown(self, order: Order) -> int:
+        return order[0]
+
+    @property
+    def continuations(self) -> tuple[str, ...]:
+        return self.labels
+
+    def read_probabilities(
+        self, probabilities: Sequence[float], order: Order, draw: float | None = None
+    ) -> Outcome:
+        total = sum(probabilities)
+        if total <= 0:
+            return Outcome(Status.UNREADABLE)
+        shares = [0.0] * len(order)
+        for choice, probability in zip(order, probabilities, strict=True):
+            shares[choice] = probability / total
+        if draw is None:
+            position = probabilities.index(max(probabilities))
+        else:
+            edges = list(accumulate(probabilities))
+            position = bisect_right(edges, draw * edges[-1], hi=len(edges) - 1)
+        return Outcome(Status.ANSWERED, order[position], (shares,))
+
+    def continuation_index(self, answer: int, order: Order) -> int:
+        return order.index(answer)
 
 
-def read_text(item: Item, order: Order, prompt: str, text: str, stop: Stop) -> Outcome:
-    """Read a written reply to a question in the style `prompt`."""
-    if stop == Stop.FILTERED:
-        return Outcome(Status.REFUSED)
-    options = item.options(order)
-    cut_off = stop == Stop.LENGTH
-    if prompt == "distribution":
-        stated = read_distribution(_whole_list(text, options) if cut_off else text, options)
-        if stated is not None:
-            return read_shares(order, stated)
-    reading = read_reply(text, options)
-    if reading.status == Status.REFUSED:
-        return Outcome(Status.REFUSED)
-    label = None if prompt == "distribution" else reading.label
-    if cut_off and label is not None and not _given_before_the_cut(label, text, options, prompt):
-        label = None
-    if label is None:
-        return Outcome(Status.TRUNCATED if cut_off else Status.UNREADABLE)
-    return Outcome(Status.ANSWERED, order[item.labels.index(label)])
-
-
-def read_shares(order: Order, shown: Sequence[float], draw: float | None = None) -> Outcome:
-    """Rescale the labels' shares, and pick the likeliest or the one at the quantile `draw`."""
-    total = sum(shown)
-    if total <= 0:
-        return Outcome(Status.UNREADABLE)
-    shares = [0.0] * len(order)
-    for choice, share in zip(order, shown, strict=True):
-        shares[choice] = share / total
-    if draw is None:
-        position = shown.index(max(shown))
-    else:
-        edges = list(accumulate(shown))
-        position = bisect_right(edges, draw * edges[-1], hi=len(edges) - 1)
-    return Outcome(Status.ANSWERED, order[position], tuple(shares))
+WORDED = WordedChoice
 
 
 def _whole_list(text: str, options: Mapping[str, str]) -> str:
@@ -69,11 +88,11 @@ def _whole_list(text: str, options: Mapping[str, str]) -> str:
     return whole if begun >= {label.lstrip("-") for label in options} else ""
 
 
-def _given_before_the_cut(label: str, text: str, options: Mapping[str, str], prompt: str) -> bool:
-    """An option that unfinished reasoning merely mentions is not a vote."""
+def _given_before_the_cut(label: str, text: str, options: Mapping[str, str], style: str) -> bool:
+    """Whether a cut-off reply had settled on `label`, and not merely mentioned it in passing."""
     if marked := _MARKED_ANSWER.findall(text):
         return read_reply(marked[-1], options).label == label
-    if prompt == "reasoning":
+    if style == "reasoning":
         return False
     if text.endswith(label) and any(o != label and o.startswith(label) for o in options):
         return False

@@ -2,45 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, Literal, NamedTuple
-
-import pandas as pd
+from typing import NamedTuple
 
 from mirrorpoll.simulation.conditions import Condition
 from mirrorpoll.simulation.prompts.templates import render
 from mirrorpoll.survey import Group
-
-Kind = Literal["none", "sample", "groups", "file", "history"]
-
-
-@dataclass(frozen=True, eq=False)
-class PersonaSpec:
-    """The study's `personas`. `id`, `text`, `weight` and `columns` name columns of `file`."""
-
-    kind: Kind = "none"
-    traits: tuple[str, ...] | None = None
-    file: Path | pd.DataFrame | None = None
-    encoding: str | None = None
-    id: str | None = None
-    text: str | None = None
-    weight: str | None = None
-    columns: tuple[str, ...] | None = None
-    max_records: int = 50
-    max_tokens: int = 256
-
-    @property
-    def individual(self) -> bool:
-        return self.kind in ("sample", "file", "history")
-
-    def settings(self, traits: tuple[str, ...]) -> dict[str, Any]:
-        """What is recorded with a run, given the traits that came to be used."""
-        recorded: dict[str, Any] = {"kind": self.kind}
-        if self.individual:
-            recorded["traits"] = list(traits)
-        if self.kind == "history":
-            recorded |= {"max_records": self.max_records, "max_tokens": self.max_tokens}
-        return recorded
 
 
 class StatedTrait(NamedTuple):
@@ -55,7 +21,7 @@ class StatedTrait(NamedTuple):
 class Persona:
     """A person or a group, worded in one language."""
 
-    said: tuple[StatedTrait, ...] = ()
+    traits: tuple[StatedTrait, ...] = ()
     text: str = ""
     records: tuple[str, ...] = ()  # from which the model first writes a profile
     attributes: Mapping[str, str] = field(default_factory=dict)  # as the source has them
@@ -64,25 +30,24 @@ class Persona:
     group: Group | None = None
 
     def system_message(self, condition: Condition, profile: str = "") -> str:
-        return render(
-            condition,
-            "system",
-            persona=self._description(profile),
-            traits={said.column: said.label for said in self.said},
-            group=self.group is not None and bool(self.said),
-        )
+        variables = {
+            "persona": self._description(profile),
+            "traits": {trait.column: trait.label for trait in self.traits},
+            "group": self.group is not None and bool(self.traits),
+        }
+        return render(condition, "system", variables)
 
     def profile_request(self, condition: Condition, most_records: int | None = None) -> str:
         records = self.records[-most_records:] if most_records else self.records
-        return render(condition, "profile", persona=self._description(""), records=records)
+        return render(condition, "profile", {"persona": self._description(""), "records": records})
 
     def _description(self, profile: str) -> str:
-        lines = [f"{said.name.rstrip(': ')}: {said.label}" for said in self.said]
+        lines = [f"{trait.name.rstrip(': ')}: {trait.label}" for trait in self.traits]
         return "\n".join(filter(None, [*lines, self.text, profile]))
 
 
 class Respondent(NamedTuple):
-    """One interview's subject. `series` and `number` address its random draws."""
+    """One interview's subject. Its random draws depend on `series` and `number` alone."""
 
     name: str
     series: str

@@ -2,22 +2,32 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from mirrorpoll.simulation.personas import rosters
-from mirrorpoll.simulation.personas.persona import Persona, PersonaSpec, Respondent
+from mirrorpoll.simulation.personas.persona import Persona, Respondent
+from mirrorpoll.simulation.personas.settings import PopulationSettings
 from mirrorpoll.simulation.personas.subgroups import Subgroup, subgroups
 from mirrorpoll.simulation.personas.traits import (
     refuse_questions,
-    say,
     stated_labels,
+    stated_trait,
     with_traits_of,
 )
 from mirrorpoll.simulation.seeds import address, uniform
-from mirrorpoll.survey import EVERYONE, InputError, Questionnaire, Responses, listing
+from mirrorpoll.survey import (
+    EVERYONE,
+    Diagnostic,
+    InputError,
+    Questionnaire,
+    Responses,
+    listing,
+    note,
+)
 from mirrorpoll.survey.groups import CROSS
 from mirrorpoll.survey.traits import group_labels, trait_labels
 
@@ -25,24 +35,17 @@ DEFAULT_RESPONDENTS = 200
 
 
 class Population:
-    """Every condition meets the same people, and raising `respondents` only adds to them."""
+    """The respondents whom all conditions share. Raising `respondents` only adds to them."""
 
     def __init__(
-        self,
-        spec: PersonaSpec,
-        questionnaire: Questionnaire,
-        humans: Responses | None,
-        *,
-        by: Sequence[str],
-        respondents: int | None,
-        seed: int,
+        self, settings: PopulationSettings, questionnaire: Questionnaire, humans: Responses | None
     ) -> None:
+        spec, by = settings.personas, settings.by
         self.spec = spec
-        self.notes: list[str] = []
-        self.warnings: list[str] = []
+        self.diagnostics: list[Diagnostic] = []
         self.traits: tuple[str, ...] = ()
-        self._seed = seed
-        self._size = respondents
+        self._seed = settings.seed
+        self._size = settings.respondents
         self._subgroups: list[Subgroup] = []
         self._roster: rosters.Roster | None = None
         self._worded: dict[str, list[Respondent]] = {}
@@ -51,7 +54,8 @@ class Population:
             questionnaire if humans is None else with_traits_of(questionnaire, humans.questionnaire)
         )
         if spec.traits and not spec.individual:
-            self.notes.append(f"`traits` has no effect under `personas: {spec.kind}`.")
+            text = f"`traits` has no effect under `personas: {spec.kind}`."
+            self.diagnostics.append(note("unused-key", text))
         if spec.kind == "groups":
             crossed = [name.strip() for attribute in by for name in attribute.split(CROSS)]
             refuse_questions([*by, *crossed], questionnaire, "Under `personas: groups`, `by`")
@@ -75,9 +79,11 @@ class Population:
             return [Respondent(str(number + 1), "", number, nobody) for number in range(size)]
         personas = {"all": Persona(group=EVERYONE)}
         for group, labels in self._subgroups:
-            said = tuple(say(self.questionnaire, language, *pair) for pair in labels.items())
+            traits = tuple(
+                stated_trait(self.questionnaire, language, *pair) for pair in labels.items()
+            )
             personas[f"{group.attribute}={group.name}"] = Persona(
-                said, attributes={group.attribute: group.name}, group=group
+                traits, attributes={group.attribute: group.name}, group=group
             )
         # The groups take turns, so that a run that stops early has heard from all of them.
         return [
@@ -90,39 +96,40 @@ class Population:
         self._roster = roster
         self.questionnaire = roster.questionnaire
         self.traits = roster.traits
-        self.notes += roster.notes
-        if roster.weights is not None and not roster.weights.any():
+        self.diagnostics += roster.diagnostics
+        if roster.people.weights is not None and not roster.people.weights.any():
             raise InputError(f"{roster.people.source}: every weight is 0. Correct the weights.")
         self._labels = {}
         for column in roster.traits:
             self._labels[column], warnings = stated_labels(
                 roster.people, column, self.questionnaire
             )
-            self.warnings += warnings
+            self.diagnostics += warnings
         for column in roster.kept:
             if column not in self._labels:
-                # Raises now what the export would raise later.
+                # Fail now, and not when the answers are exported.
                 trait_labels(roster.people, column, self.questionnaire)
         for attribute in by:
             if roster.people.has(attribute):
                 group_labels(roster.people, attribute, self.questionnaire)
         if lacking := [name for name in by if not roster.people.has(name)]:
-            self.notes.append(
+            text = (
                 f"The personas have no {listing(lacking)}, so they all stand for each such group."
             )
+            self.diagnostics.append(note("personas-lack-group", text))
 
     def _individuals(self, roster: rosters.Roster, language: str) -> list[Respondent]:
-        attributes = roster.people.attributes
+        attributes, weights = roster.people.attributes, roster.people.weights
         ids = [str(person) for person in attributes.index]
         found = dict.fromkeys(str(roster.people.column(name)) for name in roster.kept)
         kept = {column: attributes[column].to_numpy(dtype=object) for column in found}
         labels = {column: np.asarray(self._labels[column], dtype=object) for column in self.traits}
-        said = cache(lambda column, label: say(self.questionnaire, language, column, label))
+        stated = cache(partial(stated_trait, self.questionnaire, language))
 
         @cache
         def persona(row: int) -> Persona:
             return Persona(
-                tuple(said(c, str(own[row])) for c, own in labels.items() if pd.notna(own[row])),
+                tuple(stated(c, str(own[row])) for c, own in labels.items() if pd.notna(own[row])),
                 text=roster.texts[row] if roster.texts else "",
                 records=roster.records[row] if roster.records else (),
                 attributes={c: str(own[row]) for c, own in kept.items() if pd.notna(own[row])},
@@ -130,35 +137,35 @@ class Population:
             )
 
         if self.spec.kind == "sample":
-            drawn = enumerate(self._drawn_rows(roster))
+            drawn = enumerate(self._drawn_rows(np.ones(len(ids)) if weights is None else weights))
             return [Respondent(str(number + 1), "", number, persona(row)) for number, row in drawn]
 
         @cache
         def weighted(row: int) -> Persona:
-            weight = None if roster.weights is None else float(roster.weights[row])
-            return replace(persona(row), weight=weight)
+            return replace(persona(row), weight=None if weights is None else float(weights[row]))
 
-        # Within a round the number is the row. A person's next round takes the next number of
-        # a series of their own, so that they see both option orders.
+        # In the first round a respondent's number is the row. For later rounds each person has a
+        # series of their own, so that they see both option orders.
         return [
             Respondent(f"{ids[row]}/{turn + 1}", f"/{ids[row]}", turn - 1, weighted(row))
             if turn
             else Respondent(ids[row], "", row, weighted(row))
-            for turn, row in self._listed_rows(roster, ids)
+            for turn, row in self._listed_rows(ids, weights)
         ]
 
-    def _drawn_rows(self, roster: rosters.Roster) -> list[int]:
+    def _drawn_rows(self, weights: NDArray[np.float64]) -> list[int]:
         """Draws by weight, with replacement."""
         key = address(self._seed, "persona")
         draws = np.array([uniform(key, n) for n in range(self._size or DEFAULT_RESPONDENTS)])
-        weights = np.ones(len(roster.people)) if roster.weights is None else roster.weights
         edges = np.cumsum(weights)
         rows: list[int] = np.searchsorted(edges / edges[-1], draws, side="right").tolist()
         return rows
 
-    def _listed_rows(self, roster: rosters.Roster, ids: Sequence[str]) -> list[tuple[int, int]]:
-        """Every row once a round. An incomplete round takes a random few, not the file's first."""
-        rows = [row for row in range(len(ids)) if roster.weights is None or roster.weights[row]]
+    def _listed_rows(
+        self, ids: Sequence[str], weights: NDArray[np.float64] | None
+    ) -> list[tuple[int, int]]:
+        """Pairs of round and row. A round has every row or, if it is partial, a random few."""
+        rows = [row for row in range(len(ids)) if weights is None or weights[row]]
         rounds, rest = divmod(self._size or len(rows), len(rows))
         lucky = sorted(rows, key=lambda row: address(self._seed, "persona", ids[row]))[:rest]
         whole = [(turn, row) for turn in range(rounds) for row in rows]

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from mirrorpoll.formats.tables import Table, read_table
 from mirrorpoll.formats.text import read_text
-from mirrorpoll.simulation.personas.persona import PersonaSpec
+from mirrorpoll.simulation.personas.settings import PersonaSpec
 from mirrorpoll.simulation.personas.traits import refuse_questions, with_traits_of
 from mirrorpoll.survey import (
+    Diagnostic,
     InputError,
     Questionnaire,
     Respondents,
@@ -20,7 +21,9 @@ from mirrorpoll.survey import (
     Trait,
     as_code,
     as_number,
+    note,
 )
+from mirrorpoll.survey.diagnostics import Level
 from mirrorpoll.survey.groups import CROSS
 
 _ID_COLUMNS = ("id", "respondent", "person", "user", "user_id")
@@ -31,14 +34,13 @@ _TEXT_COLUMNS = ("text", "persona")
 class Roster:
     """Row by row, the people whom personas describe."""
 
-    people: Respondents
+    people: Respondents  # with one weight each, if any
     questionnaire: Questionnaire  # with the labels for traits that the people's file brought
     traits: tuple[str, ...]  # the columns that personas state
     kept: tuple[str, ...]  # the columns that simulated respondents inherit
-    weights: NDArray[np.float64] | None = None
     texts: Sequence[str] = ()
     records: Sequence[tuple[str, ...]] = ()
-    notes: tuple[str, ...] = ()
+    diagnostics: Sequence[Diagnostic] = ()
 
 
 def from_humans(
@@ -60,15 +62,17 @@ def from_humans(
             "List columns of the humans, as in `personas: {kind: sample, traits: [age, sex]}`."
         )
     refuse_questions(traits, questionnaire, "`personas: traits`")
-    notes = [] if spec.traits else [f"Personas state the traits {', '.join(traits)}."]
-    weights = humans.weights
-    if weights is not None and weights.ndim == 2:
-        given = np.nan_to_num(weights)
-        weights = given.sum(axis=1) / np.maximum((given > 0).sum(axis=1), 1)
-        notes.append("Weights differ by question, so personas are drawn by each person's mean.")
+    people, notes = humans.respondents, []
+    if not spec.traits:
+        notes.append(note("default-traits", f"Personas state the traits {', '.join(traits)}."))
+    if people.weights is not None and people.weights.ndim == 2:
+        given = np.nan_to_num(people.weights)
+        people = replace(people, weights=given.sum(axis=1) / np.maximum((given > 0).sum(axis=1), 1))
+        text = "Weights differ by question, so personas are drawn by each person's mean."
+        notes.append(note("mean-weights", text))
     worded = with_traits_of(questionnaire, humans.questionnaire)
     kept = tuple(dict.fromkeys([*traits, *grouping]))
-    return Roster(humans.respondents, worded, traits, kept, weights, notes=tuple(notes))
+    return Roster(people, worded, traits, kept, diagnostics=notes)
 
 
 def from_file(spec: PersonaSpec, questionnaire: Questionnaire) -> Roster:
@@ -94,9 +98,10 @@ def from_file(spec: PersonaSpec, questionnaire: Questionnaire) -> Roster:
     texts = frame[text].tolist() if text else []
     if text and not traits and "" in texts:
         raise InputError(f"{table.place(text, texts.index(''))} is empty. Fill or remove the row.")
-    people = _people(table, frame[others].set_axis(ids), questionnaire)
     weights = _weights(table, weight) if weight else None
-    return Roster(*people, tuple(traits), tuple(others), weights, texts, notes=table.notes)
+    return replace(
+        _roster(table, frame[others].set_axis(ids), weights, traits, questionnaire), texts=texts
+    )
 
 
 def from_histories(
@@ -128,22 +133,17 @@ def from_histories(
     attributes = frame.groupby(level=0, sort=False).first().reindex(list(records))
     if humans is not None:
         attributes = _joined(attributes, humans, id_column, grouping)
-    first_rows = ~pd.Index(ids).duplicated()
-    longer = sum(len(rows) > spec.max_records for rows in records.values())
-    cut = f"{longer:,} profiles use only the person's last {spec.max_records} records."
-    return Roster(
-        *_people(table, attributes, questionnaire),
-        tuple(traits),
-        tuple(attributes.columns),
-        _weights(table, weight)[first_rows] if weight else None,
-        records=[tuple(rows[-spec.max_records :]) for rows in records.values()],
-        notes=(*table.notes, cut) if longer else table.notes,
-    )
+    weights = _weights(table, weight)[~pd.Index(ids).duplicated()] if weight else None
+    roster = _roster(table, attributes, weights, traits, questionnaire)
+    notes = list(roster.diagnostics)
+    if longer := sum(len(rows) > spec.max_records for rows in records.values()):
+        text = f"{longer:,} profiles use only the person's last {spec.max_records} records."
+        notes.append(note("records-cut", text))
+    latest = [tuple(rows[-spec.max_records :]) for rows in records.values()]
+    return replace(roster, records=latest, diagnostics=notes)
 
 
 def _table(spec: PersonaSpec) -> Table:
-    if spec.file is None:
-        raise InputError(f"`personas: {spec.kind}` needs a `file`. Name it beside `kind`.")
     if isinstance(spec.file, Path) and spec.file.suffix.lower() == ".txt" and spec.kind == "file":
         lines = [line for line in read_text(spec.file, spec.encoding).split("\n") if line.strip()]
         table = replace(read_table(pd.DataFrame({"text": lines})), source=str(spec.file))
@@ -228,9 +228,13 @@ def _joined(
     return pd.concat([attributes, added.set_axis(attributes.index)], axis=1)
 
 
-def _people(
-    table: Table, attributes: pd.DataFrame, questionnaire: Questionnaire
-) -> tuple[Respondents, Questionnaire]:
+def _roster(
+    table: Table,
+    attributes: pd.DataFrame,
+    weights: NDArray[np.float64] | None,
+    traits: Sequence[str],
+    questionnaire: Questionnaire,
+) -> Roster:
     own = {
         name: Trait(
             table.wording.get(name, ""),
@@ -240,5 +244,7 @@ def _people(
         for name in attributes.columns
         if name in table.wording or name in table.value_labels or name in table.missing
     }
-    people = Respondents(attributes.astype(object).replace("", None), source=table.source)
-    return people, with_traits_of(questionnaire, Questionnaire((), traits=own))
+    people = Respondents(attributes.astype(object).replace("", None), weights, source=table.source)
+    worded = with_traits_of(questionnaire, Questionnaire((), traits=own))
+    notes = [found for found in table.diagnostics if found.level is Level.NOTE]
+    return Roster(people, worded, tuple(traits), tuple(attributes.columns), diagnostics=notes)

@@ -6,7 +6,6 @@ from itertools import product
 import numpy as np
 
 from mirrorpoll.survey import (
-    CountedResponses,
     Group,
     InputError,
     Questionnaire,
@@ -34,10 +33,10 @@ def subgroups(
     for attribute in dict.fromkeys(by):
         if humans is None:
             groups = _declared(attribute, questionnaire)
-        elif isinstance(humans, CountedResponses):
-            groups = _counted(attribute, humans.counts.groups)
-        else:
+        elif len(humans.respondents):
             groups = _observed(attribute, humans.respondents, questionnaire)
+        else:  # a table of counts lists groups, and no people
+            groups = _listed(attribute, humans.row_groups or ())
         if not groups:
             raise InputError(
                 f"`by` names {attribute!r}, which has no groups to steer to. Check it against "
@@ -60,7 +59,7 @@ def _observed(attribute: str, humans: Respondents, questionnaire: Questionnaire)
     ]
 
 
-def _counted(attribute: str, groups: Sequence[Group]) -> list[Subgroup]:
+def _listed(attribute: str, groups: Sequence[Group]) -> list[Subgroup]:
     columns, found = attribute.split(CROSS), []
     for group in groups:
         if match_key(group.attribute) == match_key(attribute):

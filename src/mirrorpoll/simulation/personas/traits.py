@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import pandas as pd
 
-from mirrorpoll.simulation.conditions import in_own_language
 from mirrorpoll.simulation.personas.persona import StatedTrait
+from mirrorpoll.simulation.prompts.languages import in_own_language
 from mirrorpoll.survey import (
+    Diagnostic,
     InputError,
     Questionnaire,
     Respondents,
@@ -15,6 +16,7 @@ from mirrorpoll.survey import (
     as_number,
     listing,
     match_key,
+    warning,
 )
 from mirrorpoll.survey.traits import band_names, trait_labels
 
@@ -42,7 +44,7 @@ def refuse_questions(names: Iterable[str], questionnaire: Questionnaire, where: 
     """A persona that holds the answer to a question would only measure copying."""
     asked = {
         match_key(name): question.id
-        for question in questionnaire
+        for question in (*questionnaire, *questionnaire.tabulated())
         for name in (question.id, question.column or question.id)
     }
     for name in names:
@@ -55,7 +57,7 @@ def refuse_questions(names: Iterable[str], questionnaire: Questionnaire, where: 
 
 def stated_labels(
     people: Respondents, column: str, questionnaire: Questionnaire
-) -> tuple[pd.Categorical, list[str]]:
+) -> tuple[pd.Categorical, list[Diagnostic]]:
     """Each person's label for a trait, NA where it is to be left unsaid; and any warnings."""
     labels, trait = trait_labels(people, column, questionnaire), questionnaire.trait(column)
     values = [str(label) for label in labels.categories]
@@ -63,20 +65,24 @@ def stated_labels(
     # Where most values have labels, the rest are codes. Where few have, as with `89 or older`
     # or a scale's two ends, the rest are quantities.
     if numbers and not trait.bands and len(numbers) * 2 < len(values) and _all_labelled(trait):
-        return labels.remove_categories(numbers), [
+        text = (
             f"The trait {column!r} has no label for the code {listing(numbers)}, so personas "
             f"leave it unsaid. Add it under `traits: {{{column}: {{options: ...}}}}`."
-        ]
+        )
+        return labels.remove_categories(numbers), [warning("unlabelled-trait-code", text)]
     few_numbers = 0 < len(numbers) == len(values) <= _MOST_CODES < len(people)
     if few_numbers and not trait.bands and all(v.lstrip("-").isdecimal() for v in values):
-        return labels, [
+        text = (
             f"Personas state the trait {column!r} as the bare numbers {listing(values)}. If these "
             f"are codes, label them under `traits: {{{column}: {{options: ...}}}}`."
-        ]
+        )
+        return labels, [warning("trait-as-numbers", text)]
     return labels, []
 
 
-def say(questionnaire: Questionnaire, language: str, column: str, label: str) -> StatedTrait:
+def stated_trait(
+    questionnaire: Questionnaire, language: str, column: str, label: str
+) -> StatedTrait:
     """A trait's name and label in `language`. A missing translation is an error."""
     trait = questionnaire.trait(column)
     if in_own_language(language, questionnaire):

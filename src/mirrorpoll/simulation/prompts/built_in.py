@@ -3,6 +3,10 @@
 What many prompts share comes first and what varies comes last, so that prefix caches hit.
 """
 
+from collections.abc import Mapping
+
+Templates = Mapping[str, Mapping[str, str]]  # language -> name -> source
+
 _QUESTION = """
 
 {% if stem %}{{ stem }}
@@ -34,7 +38,7 @@ _EN = _label("number", "letter")
 _DE = _label("Nummer", "Buchstabe")
 _CS = _label("číslo", "písmeno")
 
-BUILT_IN = {
+BUILT_IN: Templates = {
     "en": {
         "system": _system(
             person="You are taking part in a survey. Answer as the following person would.",
@@ -107,5 +111,3 @@ BUILT_IN = {
         ),
     },
 }
-
-TEMPLATE_NAMES = tuple(BUILT_IN["en"])

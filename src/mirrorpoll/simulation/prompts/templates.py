@@ -5,30 +5,32 @@ from functools import lru_cache
 from jinja2 import StrictUndefined, Template, TemplateSyntaxError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from mirrorpoll.simulation.conditions import Condition, same_language
-from mirrorpoll.simulation.prompts.built_in import BUILT_IN
+from mirrorpoll.simulation.conditions import Condition
+from mirrorpoll.simulation.prompts.built_in import BUILT_IN, Templates
+from mirrorpoll.simulation.prompts.languages import same_language
 from mirrorpoll.survey import InputError, listing
 
 _SANDBOX = ImmutableSandboxedEnvironment(undefined=StrictUndefined)
 
 
-def template_source(condition: Condition, name: str) -> str | None:
+def template_source(condition: Condition, name: str, built_in: Templates = BUILT_IN) -> str | None:
     """The template in the condition's language. `de-AT` uses the built-in `de`."""
-    spoken = (own for tag, own in BUILT_IN.items() if same_language(tag, condition.language))
-    built_in = next(spoken, {})
-    return condition.templates.get(name, built_in.get(name))
+    tags = [tag for tag in built_in if same_language(tag, condition.settings.language)]
+    return condition.templates.get(name, built_in[tags[0]].get(name) if tags else None)
 
 
-def render(condition: Condition, name: str, **variables: object) -> str:
+def render(
+    condition: Condition, name: str, variables: dict[str, object], built_in: Templates = BUILT_IN
+) -> str:
     """Fill a template. Values are inserted as text and are never rendered themselves."""
-    source = template_source(condition, name)
+    source, language = template_source(condition, name, built_in), condition.settings.language
     if source is None:
         raise InputError(
-            f"There is no `{name}` template in the language {condition.language!r}; the built-in "
-            f"ones are in {listing(BUILT_IN)}. Write it in the study, under "
-            f"`templates: {{{condition.language}: {{{name}: ...}}}}`."
+            f"There is no `{name}` template in the language {language!r}; the built-in "
+            f"ones are in {listing(built_in)}. Write it in the study, under "
+            f"`templates: {{{language}: {{{name}: ...}}}}`."
         )
-    variables |= {"language": condition.language, "prompt": condition.prompt}
+    variables = variables | {"language": language, "prompt": condition.settings.prompt}
     try:
         text = _compiled(source).render(variables)
     except TemplateSyntaxError as error:

@@ -5,55 +5,45 @@ import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from queue import Empty, SimpleQueue
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from mirrorpoll.backends import Backend, Reply, Request, Stop
 from mirrorpoll.simulation.conditions import Prices
+from mirrorpoll.simulation.scheduler.budget import Budget
 
-Ticket = TypeVar("Ticket")
+Ticket = TypeVar("Ticket")  # the caller's note on a request, which comes back with its reply
 
 _SECONDS_TO_WIND_DOWN = 10
 
 
-class Budget:
-    """What a run has spent, over all its conditions and resumes."""
-
-    def __init__(self, limit: float | None, spent: float | None) -> None:
-        self.limit = limit
-        self.spent = spent  # None without prices
-        self._lock = threading.Lock()
-
-    @property
-    def exhausted(self) -> bool:
-        return self.limit is not None and (self.spent or 0) >= self.limit
-
-    def charge(self, cost: float) -> None:
-        with self._lock:
-            self.spent = (self.spent or 0) + cost
+class OpenModel(NamedTuple):
+    backend: Backend
+    prices: Prices | None
+    cancel: Callable[[], None] | None  # None for a user's backend, which is theirs to close
 
 
 class CallPool(Generic[Ticket]):
-    """Runs up to `info.concurrency` calls at once. A thread that is free takes the next."""
+    """Runs up to `info.concurrency` calls at once.
 
-    def __init__(self, backend: Backend, budget: Budget, prices: Prices | None) -> None:
+    Not a `ThreadPoolExecutor`, whose threads keep the process alive while a backend hangs.
+    """
+
+    def __init__(self, model: OpenModel, budget: Budget) -> None:
         self.open_calls = 0  # submitted, and not yet seen to end
         self.error: BaseException | None = None
-        self._backend = backend
+        self._backend, self._prices, self._cancel = model
         self._budget = budget
-        self._prices = prices
-        self._most_threads = max(1, backend.info.concurrency)
+        self._most_threads = max(1, model.backend.info.concurrency)
         self._stopping = False
         self._threads: list[threading.Thread] = []
         self._calls: SimpleQueue[Sequence[tuple[Ticket, Request]] | None] = SimpleQueue()
-        self._arrived: SimpleQueue[tuple[Ticket, Reply] | None] = (
-            SimpleQueue()
-        )  # None: a call ended
+        # Replies, and a None for each call that has ended
+        self._arrived: SimpleQueue[tuple[Ticket, Reply] | None] = SimpleQueue()
 
     def submit(self, batch: Sequence[tuple[Ticket, Request]]) -> None:
         self.open_calls += 1
         self._calls.put(batch)
         if len(self._threads) < min(self._most_threads, self.open_calls):
-            # A daemon, so that a backend that hangs cannot keep the process alive
             self._threads.append(threading.Thread(target=self._work, daemon=True))
             self._threads[-1].start()
 
@@ -77,13 +67,13 @@ class CallPool(Generic[Ticket]):
         self.error = self.error or error
         self.stop()
 
-    def close(self, cancel: Callable[[], None] | None) -> None:
-        """End the threads. `cancel` makes the backend give up the calls still in flight."""
+    def close(self) -> None:
+        """End the threads, and make the backend give up the calls still in flight."""
         self.stop()
         for _ in self._threads:
             self._calls.put(None)
-        if self.open_calls and cancel:
-            cancel()
+        if self.open_calls and self._cancel:
+            self._cancel()
             # Python can crash on exit while a thread is inside a model's native code.
             for thread in self._threads:
                 thread.join(_SECONDS_TO_WIND_DOWN / len(self._threads))

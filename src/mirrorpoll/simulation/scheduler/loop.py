@@ -6,19 +6,19 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from hashlib import sha256
 from typing import NamedTuple, Protocol
 
-from mirrorpoll.backends import Backend, BackendInfo, Reply, Request, Stop
-from mirrorpoll.simulation.conditions import Prices
-from mirrorpoll.simulation.scheduler.call_pool import Budget, CallPool
+from mirrorpoll.backends import BackendInfo, Reply, Request, Stop
+from mirrorpoll.simulation.scheduler.budget import Budget
+from mirrorpoll.simulation.scheduler.call_pool import CallPool, OpenModel
 from mirrorpoll.simulation.scheduler.outages import OutageWatch
+from mirrorpoll.simulation.scheduler.progress import ProgressMeter
 from mirrorpoll.simulation.store import ReplyLog
 
 _POLL_SECONDS = 0.1
 _GRACE_SECONDS = 1.0  # for replies that are paid for and about to arrive when a run stops
-_BACKLOG = 256  # single requests queued ahead, so that no thread waits for this one
+_BACKLOG = 256  # single requests queued ahead, so that no thread waits for the scheduler
 _MOST_OPEN_STEPS = 20_000  # bounds memory when many respondents wait for the same prompts
 _CONVERSATIONS_PER_CALL = 64  # each holds a cache that grows for as long as it is open
 _STEPS_PER_ROUND = 2_000  # between commits, when stored replies answer them all
@@ -30,6 +30,7 @@ class Step(NamedTuple):
     task: "Task"
     place: int
     request: Request
+    deterministic: bool  # whether an equal request would get an equal reply
 
 
 class Task(Protocol):
@@ -43,13 +44,15 @@ class Task(Protocol):
 
 
 class _Call(NamedTuple):
-    digest: bytes | None
+    """One request to send, with every step that waits for its reply."""
+
+    digest: bytes | None  # None if the reply may not be shared
     steps: list[Step]
 
 
 class _Ticket(NamedTuple):
-    call: _Call | None  # None for the outage watch's control
-    mark: int
+    call: _Call | None  # None for a control
+    failures_before: int  # `OutageWatch.failures` when the request was sent
 
 
 class _Result(NamedTuple):
@@ -58,52 +61,40 @@ class _Result(NamedTuple):
     reply_id: int
 
 
-@dataclass(frozen=True)
-class Channel:
-    """An open backend, and what its calls may cost."""
-
-    backend: Backend
-    budget: Budget
-    prices: Prices | None
-    cancel: Callable[[], None] | None  # None for a user's backend, which is theirs to close
-
-
 class Scheduler:
-    """Runs tasks to their end, or until the budget is spent. Only its caller's thread stores."""
+    """Runs tasks until they end or the budget is spent. Only the calling thread uses the store."""
 
     def __init__(
         self,
-        channel: Channel,
+        model: OpenModel,
+        budget: Budget,
         log: ReplyLog,
         *,
-        sharing_key: str | None,
-        conversation_tokens: int | None,
-        after_round: Callable[[], None],
+        sharing_key: str,
+        conversation_tokens: int | None = None,
         control: Callable[[], Request] | None = None,
     ) -> None:
-        """Equal requests under one `sharing_key` are sent once, in this run or an earlier one.
+        """Equal deterministic requests under one `sharing_key` are sent once, even across runs.
 
         `conversation_tokens` is the length that a task's conversation reaches, if it holds one.
-        With `control`, which makes a request that should pass, a task is told of a failed call only
-        once the model has answered a later one.
+        With `control`, failed calls pass through an `OutageWatch` before their tasks hear of them.
         """
-        self._channel = channel
+        self._budget = budget
         self._log = log
         self._sharing_key = sharing_key
         self._conversations = conversation_tokens is not None
-        self._after_round = after_round
-        info = channel.backend.info
+        info = model.backend.info
         self._batch_size = max(1, info.batch_size)
         if conversation_tokens is not None:
             self._batch_size = min(
                 self._batch_size, _conversations_per_call(info, conversation_tokens)
             )
         self._capacity = self._batch_size * max(1, info.concurrency)
-        # A batch is put together as late as possible, so that it is full.
-        # Nothing is queued ahead of a control, or it could fail in a row and stop the run first.
+        # Only single requests are queued ahead: a batch is formed late, so that it is full. And
+        # in an outage, queued calls would all fail and stop the run before a control got its turn.
         backlog = _BACKLOG if self._batch_size == 1 and control is None else 0
         self._most_calls = max(1, info.concurrency) + backlog
-        self._pool: CallPool[_Ticket] = CallPool(channel.backend, channel.budget, channel.prices)
+        self._pool = CallPool[_Ticket](model, budget)
         self._watch = OutageWatch[_Result](control) if control else None
         self._ready: deque[_Call] = deque()
         self._by_digest: dict[bytes, _Call] = {}
@@ -111,21 +102,29 @@ class Scheduler:
         self._open_steps = 0
         self._steps_this_round = 0
 
-    def run(self, tasks: Iterator[Task], count: int) -> None:
+    def run(self, tasks: Iterator[Task], count: int, meter: ProgressMeter) -> None:
         """Run `count` tasks. Whatever stops the run, the replies that arrived are stored."""
+        meter.report(at_once=True)
         try:
             with _deferred_interrupt() as interrupted:
-                self._work(tasks, count, interrupted)
+                self._work(tasks, count, meter, interrupted)
                 self._wind_down()
         finally:
-            self._pool.close(self._channel.cancel)
+            self._pool.close()
         if self._pool.error:
             raise self._pool.error
+        meter.report(at_once=True)
 
-    def _work(self, tasks: Iterator[Task], unstarted: int, interrupted: threading.Event) -> None:
-        pool, budget = self._pool, self._channel.budget
+    def _work(
+        self,
+        tasks: Iterator[Task],
+        unstarted: int,
+        meter: ProgressMeter,
+        interrupted: threading.Event,
+    ) -> None:
+        pool, budget = self._pool, self._budget
         while not (interrupted.is_set() or pool.error):
-            left = unstarted or self._ready or (self._watch and self._watch.in_doubt)
+            left = unstarted or self._ready or (self._watch and self._watch.unconfirmed)
             if not pool.open_calls and (budget.exhausted or not left):
                 return
             self._steps_this_round = 0
@@ -137,21 +136,21 @@ class Scheduler:
             waits = pool.open_calls and not more_to_start
             self._store_arrivals(_POLL_SECONDS if waits else 0)
             try:
-                self._after_round()
+                meter.report()
             except BaseException as error:  # a caller may stop a run from its progress callback
                 pool.fail(error)
 
     def _send_ready(self) -> None:
-        pool, budget, watch = self._pool, self._channel.budget, self._watch
-        mark = watch.failures if watch else 0
+        pool, budget, watch = self._pool, self._budget, self._watch
+        failures = watch.failures if watch else 0
         if watch:
             if control := watch.due_control(idle=not (pool.open_calls or self._ready)):
-                pool.submit([(_Ticket(None, mark), control)])
+                pool.submit([(_Ticket(None, failures), control)])
             if watch.awaits_control:
                 return
         while self._ready and pool.open_calls < self._most_calls and not budget.exhausted:
             batch = self._next_batch()
-            pool.submit([(_Ticket(call, mark), call.steps[0].request) for call in batch])
+            pool.submit([(_Ticket(call, failures), call.steps[0].request) for call in batch])
 
     def _wind_down(self) -> None:
         self._pool.stop()
@@ -184,7 +183,7 @@ class Scheduler:
         while steps := task.steps():
             self._steps_this_round += len(steps)
             for step in steps:
-                digest = None if self._sharing_key is None else _digest(self._sharing_key, step)
+                digest = _digest(self._sharing_key, step) if step.deterministic else None
                 if digest is not None and digest in self._by_digest:
                     self._by_digest[digest].steps.append(step)
                 elif digest is not None and (stored := self._log.shared_reply(digest)):
@@ -199,7 +198,8 @@ class Scheduler:
 
     def _store_arrivals(self, timeout: float) -> None:
         arrivals = self._pool.collect(timeout)
-        # A conversation's connection is idle until its next turn. Failures may call for a control.
+        # Send each conversation's next turn at once, or its connection would sit idle. After a
+        # failure, first store the rest, since a control may have to go next.
         at_once = self._batch_size == 1 and all(reply.stop != Stop.FAILED for _, reply in arrivals)
         for ticket, reply in arrivals:
             self._store(ticket, reply)
@@ -220,9 +220,9 @@ class Scheduler:
         elif watch:
             watch.awaits_control = False
             if failed:
-                watch.release(ticket.mark)  # an outage: their tasks wait for the next run
+                watch.release(ticket.failures_before)  # an outage: leave them to the next run
         if watch and not failed:
-            for result in watch.release(ticket.mark):
+            for result in watch.release(ticket.failures_before):
                 self._deliver(result)
 
     def _deliver(self, result: _Result) -> None:
@@ -244,14 +244,14 @@ def _conversations_per_call(info: BackendInfo, tokens: int) -> int:
 def _digest(sharing_key: str, step: Step) -> bytes:
     messages, labels = step.request.messages, step.request.continuations
     whole = "\0".join([sharing_key, *labels, *[message.content for message in messages]])
-    # Led by the persona's own hash, a respondent's digests lie together in the store's index.
+    # The persona's hash comes first, so that a respondent's digests are neighbours in the index.
     persona = sha256(messages[0].content.encode()).digest()[:4]
     return persona + sha256(whole.encode()).digest()[:16]
 
 
 @contextmanager
 def _deferred_interrupt() -> Iterator[threading.Event]:
-    """Hold back a first Ctrl-C until the block ends, so that it drops no reply in hand."""
+    """Hold back a first Ctrl-C until the block ends, so that no received reply is lost."""
     interrupted = threading.Event()
     on_main_thread = threading.current_thread() is threading.main_thread()
     if not on_main_thread or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:

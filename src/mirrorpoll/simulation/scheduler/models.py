@@ -1,32 +1,26 @@
-"""Opening a study's models one at a time, and making sure that each is the one it was."""
+"""Opening a study's models one at a time, and checking that none has changed in mid-run."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from importlib.metadata import version
 
-from mirrorpoll.backends import Backend, ModelSpec, open_backend
+from mirrorpoll.backends import BackendInfo, ModelSpec, open_backend
 from mirrorpoll.backends.spec import TokenCounter
 from mirrorpoll.simulation.conditions import Model
+from mirrorpoll.simulation.scheduler.call_pool import OpenModel
 from mirrorpoll.simulation.store import ReplyLog, StoredCondition
-from mirrorpoll.simulation.store.manifest import package_version
+from mirrorpoll.simulation.store.manifest import BackendRecord
 from mirrorpoll.survey import InputError
 
 
 @contextmanager
-def opened(
-    model: Model, cluster: object | None
-) -> Iterator[tuple[Backend, Callable[[], None] | None]]:
-    """The backend, and its `close` if it was opened here."""
+def opened(model: Model, cluster: object | None) -> Iterator[OpenModel]:
+    """A user's own backend is left open."""
     if not isinstance(model.source, ModelSpec):
-        yield model.source, None
+        yield OpenModel(model.source, model.prices, None)
         return
-    backend = open_backend(model.source, cluster)
-    close = getattr(backend, "close", None)
-    try:
-        yield backend, close
-    finally:
-        if close:
-            close()
+    with closing(open_backend(model.source, cluster)) as backend:
+        yield OpenModel(backend, model.prices, backend.close)
 
 
 def check_openable(models: Iterable[Model]) -> None:
@@ -46,41 +40,40 @@ def check_folder_unchanged(model: Model, stored: StoredCondition, where: str) ->
     """New weights under an old folder's name would otherwise get a finished run's results."""
     spec = model.source
     if isinstance(spec, ModelSpec) and stored.backend and (revision := spec.revision_on_disk()):
-        _refuse_other(stored, "revision", revision, where)
+        _require_same("the model's revision", stored.backend.revision, revision, stored, where)
 
 
 def record_backend(
-    backend: Backend, stored: StoredCondition, log: ReplyLog, where: str, *, probabilities: bool
+    info: BackendInfo, stored: StoredCondition, log: ReplyLog, where: str, *, probabilities: bool
 ) -> None:
     """Store what the backend says of itself, unless that contradicts the stored answers."""
-    info = backend.info
-    record: dict[str, Any] = {
-        "revision": info.revision,
-        "answers_from": "probabilities" if probabilities else "text",
-        "version": package_version(),
-        "details": dict(info.details),
-    }
-    if stored.backend and log.has_replies():
-        _refuse_other(stored, "revision", record["revision"], where)
-        _refuse_other(stored, "answers_from", record["answers_from"], where)
-        was, now = stored.backend["details"].get("dtype"), info.details.get("dtype")
-        if was != now:
+    now = BackendRecord(
+        revision=info.revision,
+        answers_from="probabilities" if probabilities else "text",
+        version=version("mirrorpoll"),
+        details=dict(info.details),
+    )
+    if (was := stored.backend) and log.has_replies():
+        _require_same("the model's revision", was.revision, now.revision, stored, where)
+        _require_same(
+            "the source of its answers", was.answers_from, now.answers_from, stored, where
+        )
+        if (old := was.details.get("dtype")) != (new := now.details.get("dtype")):
             log.remark(
                 "warning",
-                f"Some answers were computed in {was} and some in {now}, "
+                f"Some answers were computed in {old} and some in {new}, "
                 "which round probabilities differently.",
             )
-        if (first := stored.backend["version"]) != record["version"]:
-            log.remark("note", f"Some answers were collected with mirrorpoll {first}.")
-    log.set_backend(record)
+        if was.version != now.version:
+            log.remark("note", f"Some answers were collected with mirrorpoll {was.version}.")
+    log.set_backend(now)
     for note in info.notes:
         log.remark("note", note)
     log.commit()
 
 
-def _refuse_other(stored: StoredCondition, key: str, now: str, where: str) -> None:
-    if stored.backend and (was := stored.backend[key]) != now:
-        what = "the model's revision" if key == "revision" else "the source of its answers"
+def _require_same(what: str, was: str, now: str, stored: StoredCondition, where: str) -> None:
+    if was != now:
         raise InputError(
             f"{where} holds answers of {stored.name} that cannot be mixed with new ones: {what} "
             f"changed from {was!r} to {now!r}. Restore the model, or use a new folder."

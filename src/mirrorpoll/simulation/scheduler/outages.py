@@ -1,4 +1,4 @@
-"""Telling a request that fails from a model that fails every request."""
+"""Telling a request that fails from a server that is down."""
 
 from collections import deque
 from collections.abc import Callable
@@ -8,37 +8,36 @@ from mirrorpoll.backends import Request
 
 Failure = TypeVar("Failure")
 
-# With the calls in flight, fewer than the failures in a row at which a hosted model stops the run
-_MOST_IN_DOUBT = 4
+# A hosted backend stops the run after several failures in a row. The control must be sent before
+# that, even with some calls still in flight.
+_MOST_UNCONFIRMED = 4
 
 
 class OutageWatch(Generic[Failure]):
-    """Holds each failure in doubt until a request sent after it is answered.
+    """A failure counts only if a later request succeeds; otherwise the server may just be down.
 
-    Where the run's own requests do not settle that, a control does: a request that should pass.
+    Failures wait here until that is known. If the run's own requests do not show it, the
+    scheduler sends a control: a request that is expected to succeed.
     """
 
     def __init__(self, control: Callable[[], Request]) -> None:
-        self.failures = 0  # so far. A request's `mark` is this number at the time it is sent.
+        self.failures = 0  # so far. The scheduler notes this number with each request it sends.
         self.awaits_control = False
         self._control = control
-        self._held: deque[Failure] = deque()
-
-    @property
-    def in_doubt(self) -> int:
-        return len(self._held)
+        self.unconfirmed: deque[Failure] = deque()
 
     def hold(self, failure: Failure) -> None:
         self.failures += 1
-        self._held.append(failure)
+        self.unconfirmed.append(failure)
 
     def due_control(self, *, idle: bool) -> Request | None:
-        if self.awaits_control or self.in_doubt < (1 if idle else _MOST_IN_DOUBT):
+        """A control, if too many failures are waiting or no other request is left to send."""
+        if self.awaits_control or len(self.unconfirmed) < (1 if idle else _MOST_UNCONFIRMED):
             return None
         self.awaits_control = True
         return self._control()
 
-    def release(self, mark: int) -> list[Failure]:
-        """The held failures that came before the request with this mark was sent."""
-        later = self.failures - mark
-        return [self._held.popleft() for _ in range(self.in_doubt - later)]
+    def release(self, failures_before: int) -> list[Failure]:
+        """Take out the failures that had happened by the time a request was sent."""
+        later = self.failures - failures_before
+        return [self.unconfirmed.popleft() for _ in range(len(self.unconfirmed) - later)]

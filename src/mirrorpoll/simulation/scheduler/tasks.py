@@ -1,4 +1,4 @@
-"""The runner's two kinds of task: an interview, and the profile that may come before it."""
+"""The scheduler's two kinds of task: an interview, and the profile that may come before it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,35 +8,30 @@ from mirrorpoll.simulation.conditions import Condition
 from mirrorpoll.simulation.interview import Interview
 from mirrorpoll.simulation.personas import Persona
 from mirrorpoll.simulation.scheduler.loop import Step
+from mirrorpoll.simulation.scheduler.progress import ProgressMeter
 from mirrorpoll.simulation.store import ReplyLog
-
-
-@dataclass
-class Tally:
-    """How many questions, or profiles, are settled."""
-
-    done: int = 0
 
 
 class InterviewTask:
     """An interview whose every attempt is stored."""
 
-    def __init__(self, interview: Interview, who: int, log: ReplyLog, tally: Tally) -> None:
+    def __init__(self, interview: Interview, who: int, log: ReplyLog, meter: ProgressMeter) -> None:
         self._interview = interview
         self._who = who
         self._log = log
-        self._tally = tally
+        self._meter = meter
         self._uncounted = interview.size
 
     def steps(self) -> list[Step]:
         interview = self._interview
         places = interview.next_places()
         if newly_settled := self._uncounted - interview.unsettled:
-            self._tally.done += newly_settled
+            self._meter.done += newly_settled
             self._uncounted = interview.unsettled
             if not interview.unsettled:
                 self._log.finish(self._who)
-        return [Step(self, place, interview.request(place)) for place in places]
+        deterministic = interview.script.deterministic
+        return [Step(self, p, interview.request(p), deterministic[p]) for p in places]
 
     def take(self, step: Step, reply: Reply, reply_id: int) -> None:
         attempt = self._interview.read(step.place, reply)
@@ -46,15 +41,15 @@ class InterviewTask:
 
 @dataclass
 class ProfileTask:
-    """Has the model describe a person from their records, for each respondent who plays them."""
+    """Has the model describe a person from their records. A step's `place` counts the records."""
 
     condition: Condition
     persona: Persona
     max_tokens: int
-    players: Sequence[int]
+    respondents: Sequence[int]  # the ids of all who have this persona
     log: ReplyLog
-    tally: Tally
-    records: int  # how many of the latest to show; 0 while there is nothing to ask
+    meter: ProgressMeter
+    records: int  # how many of the latest to send next; 0 if no request is due
 
     def steps(self) -> list[Step]:
         if not (records := self.records):
@@ -65,7 +60,7 @@ class ProfileTask:
         request = Request(
             (message,), temperature=0, max_tokens=self.max_tokens, thread=self.persona.source or ""
         )
-        return [Step(self, records, request)]
+        return [Step(self, records, request, deterministic=True)]
 
     def take(self, step: Step, reply: Reply, reply_id: int) -> None:
         if reply.stop == Stop.CONTEXT_FULL and step.place > 1:
@@ -82,8 +77,8 @@ class ProfileTask:
             self.log.remark("note", f"Some profiles were cut off at {self.max_tokens} tokens.")
         profile = "" if reply.stop == Stop.FILTERED else reply.text.strip()
         system = self.persona.system_message(self.condition, profile)
-        for who in self.players:
+        for who in self.respondents:
             self.log.set_profile(who, profile, system)
             if not profile:
                 self.log.finish(who)
-        self.tally.done += 1
+        self.meter.done += 1

@@ -1,15 +1,16 @@
-"""Which stored condition each of a study's continues, and what changed where none does."""
+"""Matching a study's conditions with the stored ones, and saying what changed if none fits."""
 
 import json
 import sqlite3
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from mirrorpoll.simulation.conditions import GRID_KEYS
-from mirrorpoll.simulation.preparing import Prepared
+from mirrorpoll.simulation.kinds import WordedQuestion
+from mirrorpoll.simulation.preparing import Prepared, Setup
 from mirrorpoll.simulation.store.manifest import StoredCondition, as_json, stored_conditions
-from mirrorpoll.simulation.wording import Item
 from mirrorpoll.survey import InputError, listing
+
+Differences = dict[str, tuple[object, object]]  # key -> its old and its new value
 
 _BEGUN = """
 SELECT name, number, persona FROM respondents WHERE condition = ?
@@ -26,8 +27,8 @@ def find_stored(
 ) -> list[StoredCondition | None]:
     """For each condition the stored one that is the same in every respect, or None if it is new.
 
-    A condition that looks like an edit of one with answers is refused. One that never got an
-    answer stands in no one's way, so a wrong address or model name can simply be corrected.
+    A condition that looks like an edit of one with answers is refused. Stored conditions without
+    an answer are ignored, so that a wrong address or model name can simply be corrected.
     """
     unclaimed = stored_conditions(database)
     found: list[StoredCondition | None] = []
@@ -41,10 +42,10 @@ def find_stored(
             for stored in answered
             if not any(found)
             or stored.name == prepared.condition.name
-            or all(stored.settings[key] == prepared.settings[key] for key in GRID_KEYS)
+            or _changed_settings(stored, prepared).keys().isdisjoint(GRID_KEYS)
         ]
         if same is None and rivals:
-            nearest = min(rivals, key=lambda s: len(_changed_keys(s.settings, prepared.settings)))
+            nearest = min(rivals, key=lambda s: len(_changed_settings(s, prepared)))
             raise _refusal(where, nearest, prepared, _changes(database, nearest, prepared))
     return found
 
@@ -52,27 +53,32 @@ def find_stored(
 def _changes(
     database: sqlite3.Connection, stored: StoredCondition, prepared: Prepared
 ) -> list[str]:
-    old, new = stored.settings, json.loads(as_json(prepared.settings))
-    keys = _changed_keys(old, new)
-    if settings := [_from_to(f"`{k}`", old.get(k), new.get(k)) for k in keys if k != "templates"]:
-        return settings
-    templates = [
-        _from_to(f"the `{name}` template", old["templates"].get(name), new["templates"].get(name))
-        for name in _changed_keys(old["templates"], new["templates"])
-    ]
+    settings = _changed_settings(stored, prepared)
+    templates = _differences(stored.setup.templates, prepared.setup.templates)
     return (
-        templates
-        or _wording_changes(stored.items, prepared.wording.items)
+        [_from_to(f"`{key}`", *pair) for key, pair in settings.items() if key != "templates"]
+        or [_from_to(f"the `{name}` template", *pair) for name, pair in templates.items()]
+        or _wording_changes(stored.questions, prepared.wording.questions)
         or _persona_changes(database, stored, prepared)
     )
 
 
-def _changed_keys(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
-    return [key for key in {**old, **new} if old.get(key) != new.get(key)]
+def _changed_settings(stored: StoredCondition, prepared: Prepared) -> Differences:
+    def flat(setup: Setup) -> Mapping[str, object]:
+        # With every setting spelled out, and through JSON, which makes tuples and lists equal
+        values: dict[str, object] = json.loads(as_json(setup.to_json() | dict(setup.settings)))
+        return values
+
+    return _differences(flat(stored.setup), flat(prepared.setup))
 
 
-def _wording_changes(old: Sequence[Item], new: Sequence[Item]) -> list[str]:
-    old_ids, new_ids = [item.id for item in old], [item.id for item in new]
+def _differences(old: Mapping[str, object], new: Mapping[str, object]) -> Differences:
+    pairs = {key: (old.get(key), new.get(key)) for key in {**old, **new}}
+    return {key: pair for key, pair in pairs.items() if pair[0] != pair[1]}
+
+
+def _wording_changes(old: Sequence[WordedQuestion], new: Sequence[WordedQuestion]) -> list[str]:
+    old_ids, new_ids = [q.id for q in old], [q.id for q in new]
     if old_ids != new_ids:
         added = [name for name in new_ids if name not in old_ids]
         removed = [name for name in old_ids if name not in new_ids]
@@ -82,12 +88,12 @@ def _wording_changes(old: Sequence[Item], new: Sequence[Item]) -> list[str]:
     edited = [(was, now) for was, now in zip(old, new, strict=True) if was != now]
     if not edited:
         return []
-    names, (was, now) = listing(item.id for item, _ in edited), edited[0]
+    names, (was, now) = listing(question.id for question, _ in edited), edited[0]
     if was.prompt != now.prompt:
         return [_from_to(f"the wording of {names}", was.prompt, now.prompt)]
     if was.ask_if != now.ask_if:
         return [f"the `ask_if` of {names} changed"]
-    return [f"the options of {names} changed in their codes, their labels or being `ordered`"]
+    return [now.change_message.format(ids=names)]
 
 
 def _persona_changes(
@@ -120,11 +126,11 @@ def _from_to(what: str, old: object, new: object) -> str:
 def _refusal(
     where: str, stored: StoredCondition, prepared: Prepared, changes: Sequence[str]
 ) -> InputError:
-    keys = set(_changed_keys(stored.settings, prepared.settings))
+    keys = set(_changed_settings(stored, prepared))
     cure = "Undo the change, or run the study into a new folder."
     if listable := [key for key in GRID_KEYS if key in keys]:
         cure += f" To compare the two, list both under `{listable[0]}`."
-    elif keys == {"base_url"} and (address := stored.settings.get("base_url")):
+    elif keys == {"base_url"} and (address := stored.setup.model.get("base_url")):
         cure += f" If it is the same model at a new address, add `moved_from: {address}`."
     return InputError(
         f"{where} holds answers of {stored.name} that cannot be mixed with new ones: "

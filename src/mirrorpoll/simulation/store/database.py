@@ -16,7 +16,7 @@ _APPLICATION_ID = 0x4D504F4C
 
 @contextmanager
 def writing(folder: Path | None) -> Iterator[sqlite3.Connection]:
-    """The folder's store, created if need be, for this process alone. None is a temporary one."""
+    """The folder's store, created if need be, and locked. Without a folder it is temporary."""
     if folder is None:
         with _explained("a temporary run"), closing(sqlite3.connect("")) as database:
             _create(database)
@@ -38,7 +38,7 @@ def writing(folder: Path | None) -> Iterator[sqlite3.Connection]:
         try:
             yield database
         finally:
-            # Folding the log back in leaves one file to copy. If that fails, the log is kept.
+            # Leaving WAL mode merges that log into the one file. If this fails, nothing is lost.
             with suppress(sqlite3.Error):
                 database.rollback()
                 database.executescript("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE;")

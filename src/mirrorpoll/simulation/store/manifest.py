@@ -1,20 +1,24 @@
-"""The store's account of a study: its questionnaire, conditions and respondents."""
+"""The run's manifest: its questionnaire, conditions and respondents, to and from JSON."""
 
 import json
 import sqlite3
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import cache
-from importlib.metadata import version
-from typing import Any
+from typing import Literal
+
+from pydantic import JsonValue, TypeAdapter
 
 from mirrorpoll.formats.questionnaires import questionnaire_from_dict, questionnaire_to_dict
+from mirrorpoll.simulation.conditions import ConditionSettings, Prices
+from mirrorpoll.simulation.kinds import WordedQuestion, worded_type
 from mirrorpoll.simulation.personas import Persona
-from mirrorpoll.simulation.preparing import Prepared
-from mirrorpoll.simulation.wording import Item
-from mirrorpoll.survey import Questionnaire
+from mirrorpoll.simulation.preparing import Prepared, Setup
+from mirrorpoll.survey import Basis, Diagnostic, Questionnaire
+from mirrorpoll.survey.diagnostics import from_text
+from mirrorpoll.survey.kinds import Choice
 
-# A respondent who has been told nothing yet may still become someone else.
+# The persona is overwritten because it may still change until the respondent is first asked.
 _ENROL = """
 INSERT INTO respondents (
     condition, name, position, number, persona,
@@ -25,16 +29,31 @@ ON CONFLICT (condition, name) DO UPDATE SET
     source = excluded.source, weight = excluded.weight, attributes = excluded.attributes
 """
 
+_adapter = cache(TypeAdapter)
+
+
+@dataclass(frozen=True)
+class BackendRecord:
+    """What is known of a condition's model once it has been opened."""
+
+    revision: str
+    answers_from: Literal["probabilities", "text"]
+    version: str  # of mirrorpoll
+    details: dict[str, JsonValue]
+
 
 @dataclass(frozen=True, eq=False)
 class StoredCondition:
     id: int
     name: str
     listed: bool  # whether the study had it when it last ran
-    settings: dict[str, Any]
-    items: tuple[Item, ...]
-    design: dict[str, Any]
-    backend: dict[str, Any] | None
+    setup: Setup
+    questions: tuple[WordedQuestion, ...]
+    basis: Basis
+    linked: bool
+    prices: Prices | None
+    diagnostics: tuple[Diagnostic, ...]
+    backend: BackendRecord | None
 
 
 def stored_conditions(database: sqlite3.Connection) -> list[StoredCondition]:
@@ -42,18 +61,25 @@ def stored_conditions(database: sqlite3.Connection) -> list[StoredCondition]:
         "SELECT id, name, position, settings, wording, design, backend FROM conditions "
         "ORDER BY position IS NULL, position, id"
     )
-    return [
-        StoredCondition(
-            id=number,
-            name=name,
-            listed=position is not None,
-            settings=json.loads(settings),
-            items=tuple(map(Item.from_json, json.loads(wording))),
-            design=json.loads(design),
-            backend=backend and json.loads(backend),
+    conditions = []
+    for number, name, position, settings, wording, design_json, backend in rows:
+        design = json.loads(design_json)
+        prices = design["prices"]
+        conditions.append(
+            StoredCondition(
+                id=number,
+                name=name,
+                listed=position is not None,
+                setup=_parsed_setup(settings),
+                questions=_parsed_wording(wording),
+                basis=Basis(design["basis"]),
+                linked=design["linked"],
+                prices=prices and Prices(input=prices[0], output=prices[1]),
+                diagnostics=from_text("stored", design["notes"], design["warnings"]),
+                backend=backend and BackendRecord(**json.loads(backend)),
+            )
         )
-        for number, name, position, settings, wording, design, backend in rows
-    ]
+    return conditions
 
 
 def stored_questionnaire(database: sqlite3.Connection, source: str) -> Questionnaire:
@@ -65,10 +91,9 @@ def write_manifest(
     database: sqlite3.Connection,
     study: Sequence[Prepared],
     stored: Sequence[StoredCondition | None],
-) -> list[int]:
-    """Make these the run's conditions, all at once, and give their ids. Nothing is deleted."""
+) -> None:
+    """Make these the run's conditions, in one transaction. Nothing is deleted."""
     questionnaire = questionnaire_to_dict(study[0].population.questionnaire)
-    ids = []
     with database:
         database.execute("REPLACE INTO run VALUES ('questionnaire', ?)", [as_json(questionnaire)])
         database.execute("UPDATE conditions SET position = NULL")
@@ -76,39 +101,58 @@ def write_manifest(
             number = old.id if old else _insert(database, prepared)
             database.execute(
                 "UPDATE conditions SET name = ?, position = ?, design = ? WHERE id = ?",
-                (prepared.condition.name, position, as_json(_design(prepared)), number),
+                (prepared.condition.name, position, _design_json(prepared), number),
             )
             database.execute("UPDATE respondents SET position = NULL WHERE condition = ?", [number])
             database.executemany(_ENROL, _respondent_rows(number, prepared))
-            ids.append(number)
-    return ids
 
 
 def as_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
-def package_version() -> str:
-    return version("mirrorpoll")
-
-
 def _insert(database: sqlite3.Connection, prepared: Prepared) -> int:
-    wording = [asdict(item) for item in prepared.wording.items]
     cursor = database.execute(
         "INSERT INTO conditions (name, settings, wording, design) VALUES ('', ?, ?, '')",
-        (as_json(prepared.settings), as_json(wording)),
+        (as_json(prepared.setup.to_json()), _wording_json(prepared.wording.questions)),
     )
     return cursor.lastrowid or 0
 
 
-def _design(prepared: Prepared) -> dict[str, Any]:
-    return {
+def _parsed_setup(text: str) -> Setup:
+    """A setting that is newer than the run takes its default."""
+    fields = json.loads(text)
+    personas, templates = fields.pop("personas"), fields.pop("templates")
+    settings = {key: fields.pop(key) for key in ConditionSettings.model_fields if key in fields}
+    return Setup(fields, ConditionSettings(**settings), personas, templates)
+
+
+def _wording_json(questions: Sequence[WordedQuestion]) -> str:
+    records = [asdict(question) for question in questions]
+    for record in records:  # format 1 has `ask_if` last, and no `type` for a choice
+        record["ask_if"] = record.pop("ask_if")
+        if record["type"] == Choice.name:
+            del record["type"]
+    return as_json(records)
+
+
+def _parsed_wording(text: str) -> tuple[WordedQuestion, ...]:
+    return tuple(
+        _adapter(worded_type(record.get("type", Choice.name))).validate_python(record)
+        for record in json.loads(text)
+    )
+
+
+def _design_json(prepared: Prepared) -> str:
+    prices = prepared.condition.model.prices
+    design = {
         "basis": prepared.basis,
         "linked": prepared.linked,
-        "prices": prepared.condition.model.prices,
+        "prices": prices and [prices.input, prices.output],
         "notes": prepared.notes,
         "warnings": prepared.warnings,
     }
+    return as_json(design)
 
 
 def _respondent_rows(condition: int, prepared: Prepared) -> Iterator[tuple[object, ...]]:

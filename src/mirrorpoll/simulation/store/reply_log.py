@@ -1,22 +1,33 @@
-"""Reading and writing one condition's replies and attempts."""
+"""The log of one condition's replies, and of the attempts that they answered."""
 
 import json
 import sqlite3
 from collections.abc import Iterator
-from functools import lru_cache
-from typing import Any, NamedTuple
+from dataclasses import asdict
+from functools import cache, lru_cache
+from typing import Any, Literal, NamedTuple
+
+from pydantic import JsonValue
 
 from mirrorpoll.backends import Reply, Request, Stop
+from mirrorpoll.simulation.conditions import Prices
 from mirrorpoll.simulation.interview import Attempt
-from mirrorpoll.simulation.store.manifest import as_json
-from mirrorpoll.simulation.wording import Order
-from mirrorpoll.survey import Status
+from mirrorpoll.simulation.kinds import Order
+from mirrorpoll.simulation.store.manifest import BackendRecord, as_json
+from mirrorpoll.survey import Status, Usage
+
+Remark = Literal["note", "warning", "used"]
 
 _MOST_REMARKS = 50  # of one kind in one run, however many different ones a backend makes
 _ATTEMPTS = """
 SELECT question, serial, shown, dropped, status, choice, text,
     reply, stop, probabilities, label_probability, unlisted_probability
 FROM attempts JOIN replies ON replies.id = reply WHERE respondent = ? ORDER BY question, serial
+"""
+_REACHED = """
+SELECT id, finished, name, source, weight, group_attribute, group_name, attributes
+FROM respondents WHERE condition = ? AND position IS NOT NULL
+AND EXISTS (SELECT 1 FROM attempts WHERE respondent = respondents.id) ORDER BY position
 """
 
 
@@ -27,6 +38,24 @@ class StoredAttempt(NamedTuple):
     probabilities: str | None  # JSON
     label_probability: float | None
     unlisted_probability: float
+
+
+class StoredRespondent(NamedTuple):
+    id: int
+    finished: bool
+    name: str
+    source: str | None
+    weight: float | None
+    group_attribute: str | None
+    group_name: str | None
+    attributes: str  # JSON
+
+
+class Used(NamedTuple):
+    """What the backend reported in `Reply.used`."""
+
+    values: dict[str, JsonValue]  # the latest of each
+    served_models: tuple[str, ...]
 
 
 class Unfinished(NamedTuple):
@@ -84,6 +113,7 @@ class ReplyLog:
         return Reply(row[1], Stop(row[2]), row[3] and parsed_numbers(row[3])), row[0]
 
     def add_attempt(self, who: int, attempt: Attempt, request: Request, reply_id: int) -> None:
+        answer = attempt.answer
         self.database.execute(
             "INSERT INTO attempts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
@@ -96,22 +126,16 @@ class ReplyLog:
                 self._prompt_id(request.messages[-1].content),
                 reply_id,
                 attempt.status and str(attempt.status),
-                attempt.choice,
+                answer if answer is None or type(answer) is int else as_json(answer),
             ),
         )
 
     def attempts(self, who: int) -> Iterator[StoredAttempt]:
         for row in self.database.execute(_ATTEMPTS, (who,)).fetchall():
             place, serial, shown, dropped, status, choice, text, reply_id, stop, *rest = row
-            attempt = Attempt(
-                place,
-                serial,
-                parsed_numbers(shown),
-                dropped,
-                status and Status(status),
-                choice,
-                text,
-            )
+            answer = json.loads(choice) if isinstance(choice, str) else choice
+            status = status and Status(status)
+            attempt = Attempt(place, serial, parsed_numbers(shown), dropped, status, answer, text)
             yield StoredAttempt(attempt, reply_id, Stop(stop), *rest)
 
     def unfinished(self) -> dict[str, Unfinished]:
@@ -122,6 +146,16 @@ class ReplyLog:
             (self.condition,),
         )
         return {name: Unfinished(*rest) for name, *rest in rows}
+
+    def reached_respondents(self) -> list[StoredRespondent]:
+        """Those of the study's respondents who have been asked anything, in its order."""
+        shared = cache(str)  # many have the same attributes, and one copy saves memory
+        rows = self.database.execute(_REACHED, (self.condition,))
+        return [StoredRespondent._make([*row[:-1], shared(row[-1])]) for row in rows]
+
+    def count_empty_profiles(self) -> int:
+        query = "SELECT count(position) FROM respondents WHERE condition = ? AND profile = ''"
+        return int(self.database.execute(query, (self.condition,)).fetchone()[0])
 
     def count_respondents(self) -> tuple[int, int]:
         """How many the study asks for, and how many of them are finished."""
@@ -140,12 +174,13 @@ class ReplyLog:
             "UPDATE respondents SET profile = ?, system = ? WHERE id = ?", (profile, system, who)
         )
 
-    def set_backend(self, record: dict[str, Any]) -> None:
+    def set_backend(self, record: BackendRecord) -> None:
         self.database.execute(
-            "UPDATE conditions SET backend = ? WHERE id = ?", (as_json(record), self.condition)
+            "UPDATE conditions SET backend = ? WHERE id = ?",
+            (as_json(asdict(record)), self.condition),
         )
 
-    def remark(self, kind: str, text: str) -> None:
+    def remark(self, kind: Remark, text: str) -> None:
         made = self._remarks.setdefault(kind, set())
         if text not in made and len(made) < _MOST_REMARKS:
             made.add(text)
@@ -153,21 +188,26 @@ class ReplyLog:
                 "INSERT OR IGNORE INTO remarks VALUES (?, ?, ?)", (self.condition, kind, text)
             )
 
-    def remarks(self, kind: str) -> list[str]:
+    def remarks(self, kind: Remark) -> list[str]:
         rows = self.database.execute(
             "SELECT text FROM remarks WHERE condition = ? AND kind = ? ORDER BY rowid",
             (self.condition, kind),
         )
         return [text for (text,) in rows]
 
-    def tokens(self) -> tuple[int, int, int, int]:
-        """The number of replies, and their prompt, completion and reasoning tokens."""
+    def used(self) -> Used:
+        reports = [json.loads(text) for text in self.remarks("used")]
+        served = dict.fromkeys(str(r["served_model"]) for r in reports if "served_model" in r)
+        return Used({key: value for r in reports for key, value in r.items()}, tuple(served))
+
+    def usage(self, prices: Prices | None = None) -> Usage:
         calls, prompt, completion, reasoning = self.database.execute(
             "SELECT count(*), total(prompt_tokens), total(completion_tokens), "
             "total(reasoning_tokens) FROM replies WHERE condition = ?",
             (self.condition,),
         ).fetchone()
-        return calls, int(prompt), int(completion), int(reasoning)
+        cost = prices.cost(int(prompt), int(completion)) if prices else None
+        return Usage(calls, int(prompt), int(completion), int(reasoning), cost)
 
     def last_failure(self) -> str | None:
         row = self.database.execute(
