@@ -46,17 +46,23 @@ def test_concurrency_is_not_bound_by_the_workers_threads(cluster, serve):
         assert [reply.text for reply in ask_many(backend, 12)] == ["1"] * 12
 
 
+@pytest.mark.slow
 def test_the_workers_share_one_rate_limit(cluster, serve):
-    def seconds_between_calls(key, dask_worker):
-        from mirrorpoll.backends.cluster.worker import _shelf
+    """At 5 calls a second, two workers may start a pair of calls every 0.4 seconds.
 
-        pacer = _shelf(dask_worker)._models[key].backend._pacer
-        return pacer._interval * pacer.sharers
-
-    with opened(serve(echo_seed), cluster.address, requests_per_minute=1200) as backend:
-        ask_many(backend, 8)
-        gaps = cluster.client.run(seconds_between_calls, backend._order.key)
-    assert list(gaps.values()) == [0.1, 0.1]
+    The bounds are from below, so a slow machine cannot fail them.
+    """
+    server = serve(echo_seed)
+    requests = [Request(CHAT, seed=seed) for seed in range(12)]
+    with opened(server, cluster.address, requests_per_minute=300) as backend:
+        list(backend.respond(requests[:2]))  # so that neither worker is still starting
+        start = time.monotonic()
+        list(backend.respond(requests[2:]))
+    assert len(server.connections) == 2  # one for each worker
+    arrivals = [call.time - start for call in server.calls[2:]]
+    assert len(arrivals) == 10
+    for number, seconds in enumerate(arrivals):
+        assert seconds >= number // 2 * 0.4
 
 
 def test_a_workers_error_reaches_the_driver_as_it_is(cluster, serve):
@@ -70,7 +76,7 @@ def test_a_workers_error_reaches_the_driver_as_it_is(cluster, serve):
 def test_workers_that_would_answer_differently_are_refused(cluster, serve, monkeypatch):
     server = serve(echo_seed)
     with opened(server, cluster.address) as backend:
-        backend._order = replace(backend._order, revision="abc123")
+        backend._wanted = replace(backend._wanted, revision="abc123")
         with pytest.raises(RunError, match="another has abc123"):
             ask(backend)
     monkeypatch.setattr(driver, "version", lambda _: "0.0.1")
@@ -141,6 +147,7 @@ def test_a_cluster_without_workers_says_so(empty_cluster, serve, monkeypatch):
 @pytest.mark.parametrize(
     ("loss", "message"), [("kill_worker", "no workers"), ("stop_scheduler", "scheduler was lost")]
 )
+@pytest.mark.slow
 def test_losing_the_whole_cluster_ends_the_run(empty_cluster, serve, monkeypatch, loss, message):
     monkeypatch.setattr(driver, "NO_WORKER_SECONDS", 0.5)
     empty_cluster.scale(1)
@@ -181,7 +188,7 @@ def test_a_new_driver_is_not_answered_by_the_model_of_a_killed_one(cluster, tmp_
     killed = open_backend(spec, cluster.client)
     for address in cluster.client.nthreads():
         cluster.client.submit(
-            worker.describe, killed._order, workers=[address], pure=False
+            worker.describe, killed._wanted, workers=[address], pure=False
         ).result()
     (tmp_path / "weights").write_text("new")
     with closing(open_backend(spec, cluster.client)) as backend:
@@ -190,7 +197,7 @@ def test_a_new_driver_is_not_answered_by_the_model_of_a_killed_one(cluster, tmp_
 
 @pytest.fixture
 def events(monkeypatch):
-    """What a shelf in this process opens and closes."""
+    """What a cache in this process opens and closes."""
     events = []
 
     def open_model(spec):
@@ -199,48 +206,49 @@ def events(monkeypatch):
             info=BackendInfo(spec.model), close=lambda: events.append(f"close {spec.name}")
         )
 
+    monkeypatch.setattr(worker, "gc", SimpleNamespace(collect=lambda: 0))  # slow, with torch loaded
     for backend in BACKENDS:
         monkeypatch.setattr(backend, "open", open_model)
     return events
 
 
-def order(model):
-    return worker.Order(model, model_spec(model), "0")
+def wanted(model):
+    return worker.WantedModel(model, model_spec(model), "0")
 
 
-def use(shelf, model):
-    with shelf.borrow(order(model)):
+def use(cache, model):
+    with cache.borrow(wanted(model)):
         pass
 
 
 def test_an_idle_model_left_by_a_killed_driver_makes_room(events):
-    shelf = worker._Shelf()
+    cache = worker._ModelCache()
     for model in ("hf:a", "hf:a", "hf:b"):
-        use(shelf, model)
-    shelf.put_away("hf:b")
+        use(cache, model)
+    cache.close_model("hf:b")
     assert events == ["open a", "close a", "open b", "close b"]
 
 
 def test_a_busy_model_left_by_a_killed_driver_is_closed_after_its_last_call(events):
-    shelf = worker._Shelf()
-    with shelf.borrow(order("openai:a")):
-        use(shelf, "hf:b")
+    cache = worker._ModelCache()
+    with cache.borrow(wanted("openai:a")):
+        use(cache, "hf:b")
     assert events == ["open a", "open b", "close a"]
 
 
 def test_new_weights_wait_for_the_last_call_to_the_old_ones(events, monkeypatch):
-    shelf, waiting = worker._Shelf(), threading.Event()
-    wait = shelf._lock.wait
-    monkeypatch.setattr(shelf._lock, "wait", lambda *limit: (waiting.set(), wait(*limit))[1])
-    with ThreadPoolExecutor() as pool, shelf.borrow(order("hf:a")):
-        pool.submit(use, shelf, "hf:b").add_done_callback(lambda _: waiting.set())
+    cache, waiting = worker._ModelCache(), threading.Event()
+    wait = cache._lock.wait
+    monkeypatch.setattr(cache._lock, "wait", lambda *limit: (waiting.set(), wait(*limit))[1])
+    with ThreadPoolExecutor() as pool, cache.borrow(wanted("hf:a")):
+        pool.submit(use, cache, "hf:b").add_done_callback(lambda _: waiting.set())
         waiting.wait()
     assert events == ["open a", "close a", "open b"]
 
 
 def test_a_task_that_starts_after_its_run_has_ended_opens_nothing(events):
-    shelf = worker._Shelf()
-    shelf.put_away("hf:a")
+    cache = worker._ModelCache()
+    cache.close_model("hf:a")
     with pytest.raises(RunError, match="closed"):
-        use(shelf, "hf:a")
+        use(cache, "hf:a")
     assert events == []

@@ -11,6 +11,8 @@ from mirrorpoll import simulate
 from tests.backends.hosted.scripted_server import by_seed
 from tests.backends.hosted.studies import COMMAND, answers, write_questionnaire, write_study
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("memory", ["none", "conversation"])
 def test_killing_a_worker_and_then_the_driver_loses_and_doubles_nothing(

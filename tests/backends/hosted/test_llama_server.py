@@ -18,6 +18,7 @@ from tests.backends.hosted.studies import write_questionnaire
 
 pytestmark = [
     pytest.mark.llama_server,
+    pytest.mark.slow,
     pytest.mark.skipif(why_no_llama_server() is not None, reason=str(why_no_llama_server())),
 ]
 
@@ -85,14 +86,13 @@ def first_words(backend, messages):
 
 
 @pytest.mark.model
-def test_probabilities_agree_with_the_same_model_in_transformers(backend, small_model):
+def test_probabilities_agree_with_the_same_model_in_transformers(backend, small_backend):
     scale = [Message("user", "How good is tea, from 1 to 10? Answer with the number only.")]
     letters = [Message("user", "Do you like tea?\nA. Yes\nB. No\nAnswer with the letter only.")]
     cases = [(TEA, "123"), (scale, map(str, range(1, 11))), (letters, "AB")]
-    local = open_backend(model_spec(small_model, device="cpu", dtype="float32"))
     for messages, labels in cases:
         settings = {"continuations": tuple(labels), "cue": "Answer: ", "seed": 3}
-        served, exact = ask(backend, messages, **settings), ask(local, messages, **settings)
+        served, exact = ask(backend, messages, **settings), ask(small_backend, messages, **settings)
         assert served.used["cue_sent"]
         # The server's weights may be rounded to eight bits.
         assert served.probabilities == pytest.approx(exact.probabilities, abs=0.04)

@@ -1,6 +1,16 @@
 import pytest
+import torch
 
 from tests.backends.local.models import Oracle, save_tiny
+
+
+@pytest.fixture(autouse=True)
+def one_thread():
+    """On a tiny model, threads spend their time waiting for each other, most of all under load."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    yield
+    torch.set_num_threads(before)
 
 
 @pytest.fixture(scope="session")

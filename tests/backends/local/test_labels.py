@@ -53,6 +53,7 @@ def test_temperature_and_top_p_act_on_the_whole_vocabulary(tiny, oracle):
 
 
 @pytest.mark.model
+@pytest.mark.slow
 def test_a_base_model_whose_numbers_carry_their_space_reads_them_after_the_colon():
     name = "distilbert/distilgpt2"
     backend, oracle = open_folder(name), Oracle(name)

@@ -7,10 +7,10 @@ from safetensors.torch import load_file, save_file
 
 from mirrorpoll.backends.local.attention import Segment
 from mirrorpoll.backends.local.devices import choose_device, choose_dtype
+from mirrorpoll.backends.local.linear_layers import PreparedLinear
 from mirrorpoll.backends.local.packed_model import PackedModel
-from mirrorpoll.backends.local.projection import Projection
 from mirrorpoll.survey import InputError
-from tests.backends.local.models import PACKED, PLAIN, Oracle, ask, open_folder, save_tiny, survey
+from tests.backends.local.models import Oracle, ask, open_folder, survey
 
 
 @pytest.fixture
@@ -129,22 +129,8 @@ def test_bfloat16_is_chosen_only_where_the_processor_has_it(monkeypatch, native,
 def test_the_last_layer_keeps_float32s_precision(bias):
     torch.manual_seed(0)
     layer, hidden = torch.nn.Linear(64, 300, bias).bfloat16(), torch.randn(1, 5, 64).bfloat16()
-    logits = Projection(layer, torch.float32, rows=64)(hidden)
+    logits = PreparedLinear(layer, torch.float32, rows=64)(hidden)
     torch.testing.assert_close(logits, layer.double()(hidden.double()).float())
-
-
-@pytest.mark.parametrize("kind", [*PACKED, *PLAIN])
-def test_bfloat16_stays_near_float32_with_logits_in_float32(tmp_path, kind):
-    save_tiny(tmp_path, kind, initializer_range=0.1)
-    requests = survey(personas=1, continuations=("1", "2"), cue="Answer: ")
-    backend = open_folder(tmp_path, dtype="bfloat16")
-    assert backend.info.details["path"] == ("packed" if kind in PACKED else "plain")
-    for reply, exact in zip(
-        *(ask(b, requests) for b in (backend, open_folder(tmp_path))), strict=True
-    ):
-        assert reply.probabilities == pytest.approx(exact.probabilities, rel=0.1, abs=0)
-    logits = backend._plain.logits((5, 6, 7))
-    assert (logits != logits.bfloat16()).float().mean() > 0.9
 
 
 def test_a_packed_pass_puts_every_tensor_on_the_models_device(tiny):

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from mirrorpoll.backends import Message, Request
-from mirrorpoll.backends.local.projection import Projection
+from mirrorpoll.backends.local.linear_layers import PreparedLinear
 from mirrorpoll.survey import RunError
 from tests.backends.local.models import (
     PACKED,
@@ -44,10 +44,15 @@ def test_each_architecture_keeps_its_answers_in_bfloat16(tmp_path, kind):
     save_tiny(tmp_path, kind, initializer_range=0.1)
     backend, oracle = open_folder(tmp_path, dtype="bfloat16"), Oracle(tmp_path)
     assert backend.info.details["path"] == ("packed" if kind in PACKED else "plain")
-    requests = survey(personas=2, questions=1, continuations=("1", "2"), cue="Answer: ")
-    for request, reply in zip(requests, ask(backend, requests), strict=True):
+    labels = {"continuations": ("1", "2"), "cue": "Answer: "}
+    requests = survey(personas=2, questions=1, **labels) + survey(personas=1, **labels)
+    rounded, exact = ask(backend, requests), ask(open_folder(tmp_path), requests)
+    for request, reply, in_float32 in zip(requests, rounded, exact, strict=True):
         expected = [oracle.chance(oracle.prompt(request), label) for label in "12"]
         assert reply.probabilities == pytest.approx(expected, rel=0.1, abs=0)
+        assert reply.probabilities == pytest.approx(in_float32.probabilities, rel=0.1, abs=0)
+    logits = backend._plain.logits((5, 6, 7))
+    assert (logits != logits.bfloat16()).float().mean() > 0.9  # the output layer is in float32
 
 
 def test_a_callers_autocast_does_not_round_a_float32_model(tiny, oracle):
@@ -60,7 +65,7 @@ def test_a_callers_autocast_does_not_round_a_float32_model(tiny, oracle):
 def test_a_prepared_layer_keeps_its_matrix_and_bias():
     torch.manual_seed(0)
     layer, hidden = torch.nn.Linear(70, 50).bfloat16(), torch.randn(1, 9, 70).bfloat16()
-    prepared = Projection(layer, torch.bfloat16, rows=512)
+    prepared = PreparedLinear(layer, torch.bfloat16, rows=512)
     assert torch.equal(prepared.weight, layer.weight)
     torch.testing.assert_close(prepared(hidden), layer(hidden), rtol=0.02, atol=0.01)
 
@@ -234,7 +239,8 @@ def test_a_call_waits_for_the_pass_of_an_interrupted_one(tiny, oracle):
 
 
 @pytest.mark.model
-def test_a_real_model_matches_within_a_ten_thousandth(small_model):
+@pytest.mark.slow
+def test_a_real_model_matches_within_a_ten_thousandth(small_model, small_backend):
     name = small_model.removeprefix("hf:")
     requests = [
         Request(
@@ -243,7 +249,7 @@ def test_a_real_model_matches_within_a_ten_thousandth(small_model):
         )
         for job, thing in [("nurse", "tea"), ("nurse", "the state of our roads"), ("cook", "tea")]
     ]
-    backend, oracle = open_folder(name), Oracle(name)
+    backend, oracle = small_backend, Oracle(name)
     assert backend.info.details["path"] == "packed"
     assert len(backend.info.revision) == 40
     exact = ask(backend, requests)

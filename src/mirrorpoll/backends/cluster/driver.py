@@ -27,9 +27,9 @@ _POLL_SECONDS = 0.25
 
 
 class _Job:
-    """A task on the cluster. Never cancel its `outcome`: `abandon` it.
+    """A task on the cluster. To drop it, call `abandon`, and never cancel its `outcome`.
 
-    A client's gathers share one asyncio task. Cancelling one fails the others, and every later one.
+    Dask runs all of a client's gathers in one asyncio task, so cancelling one would fail them all.
     """
 
     def __init__(self, client: Any, task: Callable[[], object], address: str) -> None:
@@ -50,7 +50,8 @@ class _Job:
             self._remote.release()
 
     def _withdraw(self) -> None:
-        # Releasing ends a gather that waits. One that is fetching would log its reply as lost.
+        # Releasing the task ends the wait for it. A finished task is left alone: its reply is being
+        # fetched, and Dask would log that as lost.
         if self._remote.status != "finished":
             self._remote.release()
 
@@ -68,18 +69,18 @@ class ClusterBackend:
         self._client: Any = cluster if isinstance(cluster, Client) else _connect(cluster)
         self._closed = threading.Event()
         self._router = Router()
-        self._census = threading.Lock()
+        self._counting = threading.Lock()
         self._workers: list[str] = []
         self._counted = float("-inf")
-        self._last_staffed = time.monotonic()
-        # A key of its own, since the files behind a name may have changed since an earlier run.
-        self._order = worker.Order(uuid4().hex, spec, version("mirrorpoll"))
+        self._last_had_workers = time.monotonic()
+        # A new key makes workers load the model again, since its files may have changed.
+        self._wanted = worker.WantedModel(uuid4().hex, spec, version("mirrorpoll"))
         try:
             info = self._describe()
         except BaseException:
             self.close()
             raise
-        self._order = replace(self._order, revision=info.revision)
+        self._wanted = replace(self._wanted, revision=info.revision)
         self.info = _scaled(info, len(self._workers))
 
     def respond(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply]]:
@@ -89,7 +90,7 @@ class ClusterBackend:
             for address, indices in self._router.assign(requests, workers).items():
                 part = [requests[index] for index in indices]
                 # As a partial, or Dask would search every request for futures.
-                task = partial(worker.answer, self._order, part, len(workers))
+                task = partial(worker.answer, self._wanted, part, len(workers))
                 parts[_Job(self._client, task, address)] = (address, indices)
             try:
                 while parts:
@@ -109,7 +110,7 @@ class ClusterBackend:
         self._closed.set()
         if self._client.status == "running":
             with suppress(OSError, CancelledError):
-                self._client.run(worker.put_away, self._order.key, on_error="ignore")
+                self._client.run(worker.close_model, self._wanted.key, on_error="ignore")
         if self._owns_client:
             self._client.close()
 
@@ -120,7 +121,7 @@ class ClusterBackend:
             except RunError as error:
                 raise InputError(str(error)) from None
             # All load the model at once, and the run begins when the first is ready.
-            task = partial(worker.describe, self._order)
+            task = partial(worker.describe, self._wanted)
             jobs = [_Job(self._client, task, address) for address in workers]
             try:
                 info: BackendInfo = self._next_done(jobs).outcome.result()
@@ -138,7 +139,7 @@ class ClusterBackend:
 
     def _wait_for_workers(self, patience: float) -> list[str]:
         while not (workers := self._current_workers()):
-            if time.monotonic() - self._last_staffed > patience:
+            if time.monotonic() - self._last_had_workers > patience:
                 raise RunError(
                     f"The cluster has had no workers for {patience:.0f} seconds. "
                     "Start some, or wait for their jobs to leave the queue, and run again."
@@ -147,19 +148,19 @@ class ClusterBackend:
         return workers
 
     def _current_workers(self) -> list[str]:
-        with self._census:
+        with self._counting:
             if self._closed.is_set() or self._client.status != "running":
                 raise CancelledError
             if time.monotonic() - self._counted > _POLL_SECONDS:
-                if self._workers:  # else the pause between two calls would count as a shortage
-                    self._last_staffed = time.monotonic()
+                if self._workers:  # they count as present until now, however long ago that was
+                    self._last_had_workers = time.monotonic()
                 self._workers = sorted(self._client.nthreads())
                 self._counted = time.monotonic()
             return self._workers
 
     @contextmanager
     def _explaining_failures(self) -> Iterator[None]:
-        model = self._order.spec.model
+        model = self._wanted.spec.model
         try:
             yield
         except KilledWorker as error:
@@ -200,8 +201,9 @@ def _connect(address: object) -> Client:
 
 
 def _scaled(info: BackendInfo, workers: int) -> BackendInfo:
+    """What the whole cluster can do, given what one worker can."""
     info = replace(info, workers=workers, details={**info.details, "workers": workers})
     if info.batch_size == 1:  # a server's `concurrency` holds for the whole cluster
         return info
-    # Each call is divided among the workers, and the next waits there while they compute.
+    # Each batch is divided among the workers. A second one is queued, so that they never idle.
     return replace(info, batch_size=info.batch_size * workers, concurrency=2)

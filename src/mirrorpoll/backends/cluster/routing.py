@@ -13,7 +13,7 @@ class Router:
     def __init__(self) -> None:
         self._loads: Counter[str] = Counter()  # requests sent and not yet answered
         self._totals: Counter[str] = Counter()
-        self._homes: dict[str, str] = {}
+        self._worker_of_thread: dict[str, str] = {}
         self._lock = threading.Lock()
 
     def assign(self, requests: Sequence[Request], workers: Sequence[str]) -> dict[str, list[int]]:
@@ -23,17 +23,17 @@ class Router:
             threads[request.thread or index].append(index)
         parts: dict[str, list[int]] = defaultdict(list)
         with self._lock:
-            homeless = []
+            unplaced = []
             for indices in threads.values():
-                home = self._homes.get(requests[indices[0]].thread)
+                home = self._worker_of_thread.get(requests[indices[0]].thread)
                 if home is not None and home in workers:
                     self._give(parts, home, indices, requests)
                 else:
-                    homeless.append(indices)
-            waiting = sum(self._loads[worker] for worker in workers) + sum(map(len, homeless))
+                    unplaced.append(indices)
+            waiting = sum(self._loads[worker] for worker in workers) + sum(map(len, unplaced))
             worker = self._least_busy(workers)
-            for indices in homeless:
-                # Neighbours share the longest prefixes, so one worker fills before the next.
+            for indices in unplaced:
+                # Adjacent requests share the longest prefixes, so fill one worker at a time.
                 if self._loads[worker] >= waiting / len(workers):
                     worker = self._least_busy(workers)
                 self._give(parts, worker, indices, requests)
@@ -58,6 +58,6 @@ class Router:
         self._totals[worker] += len(indices)
         last = requests[indices[-1]]
         if last.thread and last.continues:
-            self._homes[last.thread] = worker
+            self._worker_of_thread[last.thread] = worker
         else:
-            self._homes.pop(last.thread, None)
+            self._worker_of_thread.pop(last.thread, None)

@@ -16,25 +16,25 @@ from mirrorpoll.survey import InputError, RunError
 
 
 @dataclass(frozen=True)
-class Order:
-    """The model that a driver wants, and what a worker must match to give the same answers."""
+class WantedModel:
+    """The model that a driver asks for, and the versions that every worker must have."""
 
-    key: str  # one for each driver, so that none is answered by another's model
+    key: str  # unique to the driver, so that it never gets a model that another driver opened
     spec: ModelSpec[Any]
-    version: str
-    revision: str | None = None  # None until the first worker has told
+    version: str  # of mirrorpoll
+    revision: str | None = None  # None until the first worker has opened the model
 
 
 @dataclass
 class _OpenModel:
     backend: ClosableBackend
-    turns: threading.Semaphore
+    free_calls: threading.Semaphore  # bounds the calls at once to the backend's concurrency
     has_weights: bool
     users: int = 0
 
 
-class _Shelf:
-    """The models that one worker has open. Only the latest stays open while it is idle."""
+class _ModelCache:
+    """The models that one worker has open. An idle one is closed, unless it is the latest."""
 
     def __init__(self) -> None:
         self._models: dict[str, _OpenModel] = {}
@@ -43,18 +43,20 @@ class _Shelf:
         self._lock = threading.Condition()
 
     @contextmanager
-    def borrow(self, order: Order) -> Iterator[_OpenModel]:
+    def borrow(self, wanted: WantedModel) -> Iterator[_OpenModel]:
         with self._lock:
-            self._lock.wait_for(lambda: self._has_room(order))
-            if order.key in self._ended:  # a task that started late would leave it open
-                raise RunError(f"{order.spec.model} was closed.")
-            if order.key not in self._models:
-                self._latest = order.key
+            self._lock.wait_for(lambda: self._has_room(wanted))
+            if wanted.key in self._ended:  # else a late task would reopen the model for good
+                raise RunError(f"{wanted.spec.model} was closed.")
+            if wanted.key not in self._models:
+                self._latest = wanted.key
                 self._close_left_overs()
-                backend = order.spec.open()
-                turns = threading.Semaphore(backend.info.concurrency)
-                self._models[order.key] = _OpenModel(backend, turns, order.spec.holds_weights)
-            model = self._models[order.key]
+                backend = wanted.spec.open()
+                free_calls = threading.Semaphore(backend.info.concurrency)
+                self._models[wanted.key] = _OpenModel(
+                    backend, free_calls, wanted.spec.holds_weights
+                )
+            model = self._models[wanted.key]
             model.users += 1
         try:
             yield model
@@ -64,69 +66,71 @@ class _Shelf:
                 self._close_left_overs()
                 self._lock.notify_all()
 
-    def put_away(self, key: str) -> None:
+    def close_model(self, key: str) -> None:
         with self._lock:
             self._ended.add(key)
             if key in self._models:
                 self._close(key)
 
-    def _has_room(self, order: Order) -> bool:
-        """Two sets of weights may not fit, so new ones wait for a killed driver's last calls."""
-        if order.key in self._models or not order.spec.holds_weights:
+    def _has_room(self, wanted: WantedModel) -> bool:
+        """Two models' weights may not fit in memory, so a new one waits until the old is idle."""
+        if wanted.key in self._models or not wanted.spec.holds_weights:
             return True
         return not any(model.has_weights and model.users for model in self._models.values())
 
     def _close_left_overs(self) -> None:
-        """A driver that was killed never put its model away."""
+        """Close the idle models of earlier drivers, which were killed before they could."""
         for key in [key for key, model in self._models.items() if not model.users]:
             if key != self._latest:
                 self._close(key)
 
     def _close(self, key: str) -> None:
         self._models.pop(key).backend.close()
-        gc.collect()  # a model's modules refer to each other
+        gc.collect()  # frees the weights now, although the model's modules form cycles
 
 
-# By worker, since a cluster of threads has several in one process.
-_SHELVES: dict[str, _Shelf] = {}
+# One for each worker, since several workers may be threads of one process.
+_CACHES: dict[str, _ModelCache] = {}
 
 
-def _shelf(worker: Worker) -> _Shelf:
-    return _SHELVES.setdefault(worker.id, _Shelf())
+def _model_cache(worker: Worker) -> _ModelCache:
+    return _CACHES.setdefault(worker.id, _ModelCache())
 
 
 @contextmanager
-def _model_for(order: Order) -> Iterator[_OpenModel]:
+def _model_for(wanted: WantedModel) -> Iterator[_OpenModel]:
     worker = get_worker()
-    if (installed := version("mirrorpoll")) != order.version:
+    if (installed := version("mirrorpoll")) != wanted.version:
         raise InputError(
             f"The worker {worker.address} has mirrorpoll {installed} and the driver has "
-            f"{order.version}. Install the same version on both."
+            f"{wanted.version}. Install the same version on both."
         )
-    with _shelf(worker).borrow(order) as model:
+    with _model_cache(worker).borrow(wanted) as model:
         revision = model.backend.info.revision
-        if order.revision not in (None, revision):
+        if wanted.revision not in (None, revision):
             raise RunError(
-                f"The worker {worker.address} has revision {revision} of {order.spec.model} and "
-                f"another has {order.revision}. Set `revision`, or give all the same files."
+                f"The worker {worker.address} has revision {revision} of {wanted.spec.model} and "
+                f"another has {wanted.revision}. Set `revision`, or give all the same files."
             )
         yield model
 
 
-def describe(order: Order) -> BackendInfo:
-    with _model_for(order) as model:
+def describe(wanted: WantedModel) -> BackendInfo:
+    with _model_for(wanted) as model:
         return model.backend.info
 
 
-def answer(order: Order, requests: Sequence[Request], workers: int) -> list[tuple[int, Reply]]:
-    # The model's own concurrency sets how many calls run at once, not the worker's threads.
+def answer(
+    wanted: WantedModel, requests: Sequence[Request], workers: int
+) -> list[tuple[int, Reply]]:
+    # Leave Dask's thread pool, so that the backend's concurrency alone limits the calls at once.
     secede()  # type: ignore[no-untyped-call]
-    with _model_for(order) as model, model.turns:
+    with _model_for(wanted) as model, model.free_calls:
         if isinstance(model.backend, RateLimited):
             model.backend.share_rate_limit(workers)
         return list(model.backend.respond(requests))
 
 
-def put_away(key: str, dask_worker: Worker) -> None:
+def close_model(key: str, dask_worker: Worker) -> None:
     # Dask runs this on the worker's event loop, which must not wait for a model that is loading.
-    threading.Thread(target=_shelf(dask_worker).put_away, args=(key,), daemon=True).start()
+    threading.Thread(target=_model_cache(dask_worker).close_model, args=(key,), daemon=True).start()

@@ -1,4 +1,4 @@
-"""A request's way to a server and back."""
+"""Turning a request into calls to a server, and their outcomes into a reply."""
 
 import os
 import threading
@@ -21,7 +21,7 @@ from mirrorpoll.backends.spec import ModelSpec
 from mirrorpoll.survey import InputError
 
 DEFAULT_CONCURRENCY = 8
-_SPARE_FOLLOW_UPS = 4  # beyond one for each beginning of a label
+_SPARE_FOLLOW_UPS = 4  # calls allowed beyond one for each prefix of a label
 _UNLISTED_WORTH_A_WARNING = 0.05  # of the labels' probability
 _STOPS = {
     Kind.CONTEXT_FULL: Stop.CONTEXT_FULL,
@@ -31,7 +31,7 @@ _STOPS = {
 
 
 @dataclass
-class _Account:
+class _Usage:
     """What the calls made for one request add up to."""
 
     started: float = field(default_factory=time.monotonic)
@@ -65,18 +65,18 @@ class HostedBackend:
 
     def respond(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply]]:
         for index, request in enumerate(requests):
-            account = _Account()
-            answer = self._weigh_labels if request.continuations else self._write
-            reply = answer(request, account)
+            usage = _Usage()
+            answer = self._label_probabilities if request.continuations else self._write
+            reply = answer(request, usage)
             yield (
                 index,
                 replace(
                     reply,
-                    prompt_tokens=account.tokens.prompt,
-                    completion_tokens=account.tokens.completion,
-                    reasoning_tokens=account.tokens.reasoning,
-                    used=account.used or None,
-                    warning=" ".join(dict.fromkeys(account.warnings)),
+                    prompt_tokens=usage.tokens.prompt,
+                    completion_tokens=usage.tokens.completion,
+                    reasoning_tokens=usage.tokens.reasoning,
+                    used=usage.used or None,
+                    warning=" ".join(dict.fromkeys(usage.warnings)),
                 ),
             )
 
@@ -87,11 +87,11 @@ class HostedBackend:
     def close(self) -> None:
         self._caller.close()
 
-    def _write(self, request: Request, account: _Account) -> Reply:
-        completion = self._complete(request, account)
+    def _write(self, request: Request, usage: _Usage) -> Reply:
+        completion = self._complete(request, usage)
         if completion.fault:
-            return self._no_reply(completion.fault, account)
-        if self._filled_context(request, completion, account.limit):
+            return self._no_reply(completion.fault, usage)
+        if self._filled_context(request, completion, usage.limit):
             return Reply(stop=Stop.CONTEXT_FULL, detail="the context filled during the reply")
         return Reply(
             text=completion.text,
@@ -107,7 +107,7 @@ class HostedBackend:
         can_be_trimmed = any(message.role == "assistant" for message in request.messages)
         return can_be_trimmed and (completion.tokens or Tokens()).completion < limit
 
-    def _weigh_labels(self, request: Request, account: _Account) -> Reply:
+    def _label_probabilities(self, request: Request, usage: _Usage) -> Reply:
         if request.temperature != 1 or request.top_p != 1:
             raise InputError(
                 f"{self.info.model} lists only its likeliest tokens, so it gives probabilities "
@@ -121,9 +121,9 @@ class HostedBackend:
         for _ in range(1 + len(tally.beginnings) + _SPARE_FOLLOW_UPS):
             # A model that cannot be given the cue needs room to write it.
             room = 3 if self._dialect.prefills else 8
-            completion = self._complete(replace(request, cue=cue + begun, max_tokens=room), account)
+            completion = self._complete(replace(request, cue=cue + begun, max_tokens=room), usage)
             if completion.fault or completion.stop is Stop.FILTERED or not completion.positions:
-                return self._no_probabilities(completion, account)
+                return self._no_probabilities(completion, usage)
             self._gave_probabilities = True
             tally.undecided.pop(begun, None)
             finished = completion.stop is Stop.DONE
@@ -132,7 +132,7 @@ class HostedBackend:
                 break
             begun, weight = undecided, tally.undecided[undecided]
         if tally.unlisted > _UNLISTED_WORTH_A_WARNING * tally.found:
-            account.warnings.append(
+            usage.warnings.append(
                 f"For some questions, {self.info.model} left over {_UNLISTED_WORTH_A_WARNING:.0%} "
                 "of the labels' probability outside the tokens that its server lists, and the "
                 "shares omit it. Use `decoding: sample`, or `labels: letters` for ten options "
@@ -145,7 +145,7 @@ class HostedBackend:
             detail=completion.finish_reason,
         )
 
-    def _no_probabilities(self, completion: Completion, account: _Account) -> Reply:
+    def _no_probabilities(self, completion: Completion, usage: _Usage) -> Reply:
         if completion.stop is Stop.FILTERED:
             return Reply(completion.text, Stop.FILTERED, detail=completion.finish_reason)
         if completion.fault is None and not self._gave_probabilities:
@@ -155,59 +155,59 @@ class HostedBackend:
                 bad_input=True,
             )
         fault = completion.fault or Fault(Kind.EMPTY, "the server sent no log-probabilities")
-        return self._no_reply(fault, account)
+        return self._no_reply(fault, usage)
 
-    def _no_reply(self, fault: Fault, account: _Account) -> Reply:
+    def _no_reply(self, fault: Fault, usage: _Usage) -> Reply:
         stop = _STOPS.get(fault.kind, Stop.FAILED)
         if stop is Stop.FAILED:
-            self._caller.count_failure(fault, account.started)
+            self._caller.count_failure(fault, usage.started)
         return Reply(stop=stop, detail=str(fault))
 
-    def _complete(self, request: Request, account: _Account) -> Completion:
-        """Call, and call again for as long as the outcome teaches a better dialect."""
+    def _complete(self, request: Request, usage: _Usage) -> Completion:
+        """Call the server, and again whenever its reply shows that the request needs rewording."""
         while True:
             dialect = self._dialect
             body = dialect.body(request)
-            account.limit = body.get("max_tokens") or 0
+            usage.limit = body.get("max_tokens") or 0
             completion, wasted = self._caller.call(body)
-            account.tokens = account.tokens.plus(wasted).plus(completion.tokens or Tokens())
+            usage.tokens = usage.tokens.plus(wasted).plus(completion.tokens or Tokens())
             better = dialect.after(request, completion)
             if better == dialect:
                 break
             with self._learning:
-                if self._dialect is dialect:  # else another thread has learned it, or more
+                if self._dialect is dialect:  # else another thread has already updated it
                     self._dialect = better
         if completion.fault is None:
-            self._record(request, dialect, completion, account)
+            self._record(request, dialect, completion, usage)
         elif completion.fault.kind is Kind.REJECTED:
             self._stop_if_setting_is_refused(completion.fault, body)
         return completion
 
     def _record(
-        self, request: Request, dialect: Dialect, completion: Completion, account: _Account
+        self, request: Request, dialect: Dialect, completion: Completion, usage: _Usage
     ) -> None:
-        account.used |= dialect.used(request)
+        usage.used |= dialect.used(request)
         if completion.model:
-            account.used["served_model"] = completion.model
-        account.warnings += dialect.warnings(request)
+            usage.used["served_model"] = completion.model
+        usage.warnings += dialect.warnings(request)
         if completion.tokens is None:
             # With no count at all, `max_cost` would never stop the run.
             read = sum(len(message.content) for message in request.messages)
             written = len(completion.text) + len(completion.reasoning)
-            account.tokens = account.tokens.plus(Tokens(read // 4 + 1, written // 4 + 1))
-            account.warnings.append(
+            usage.tokens = usage.tokens.plus(Tokens(read // 4 + 1, written // 4 + 1))
+            usage.warnings.append(
                 f"{self._server} reports no token counts, so tokens and cost are estimated at "
                 "four characters a token."
             )
         elif self._watch.was_cut(request, completion.tokens.prompt):
-            account.warnings.append(
+            usage.warnings.append(
                 f"{self._server} seems to truncate long prompts silently: its count of prompt "
                 f"tokens stopped growing with them, so {self.info.model} may have lost the persona "
                 "or earlier answers. Give the server a longer context and start a new run."
             )
 
     def _stop_if_setting_is_refused(self, fault: Fault, body: dict[str, Any]) -> None:
-        """Every request has the same settings, so no other would fare better."""
+        """A refused setting ends the run, since every request would carry it."""
         if "logprobs" in body and (blames(fault, "logprobs") or blames(fault, "top_logprobs")):
             self._caller.stop_run(
                 f"{self._server} refuses log-probabilities for {self.info.model} ({fault}), which "

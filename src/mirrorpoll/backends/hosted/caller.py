@@ -33,13 +33,13 @@ TRIES = {
     Kind.UNREACHABLE: 8,
     Kind.EMPTY: 4,  # each is billed
     Kind.SILENT: 2,  # each takes the whole timeout
-    Kind.RATE_LIMITED: 30,  # while no other call passes either; must outlast the limit's minute
+    Kind.RATE_LIMITED: 30,  # in a row with no other call succeeding; lasts over a minute
 }
-TRIES_AT_FIRST_CONTACT = 2
+TRIES_AT_FIRST_CONTACT = 2  # a server that has never answered most likely has a wrong address
 
 
 class Caller:
-    """Safe to use from many threads. Once one finds the run hopeless, all raise its error."""
+    """Safe to use from many threads. Once one stops the run, all raise the same error."""
 
     def __init__(self, endpoint: Endpoint, model: str, pacer: Pacer, concurrency: int) -> None:
         self._endpoint = endpoint
@@ -50,7 +50,7 @@ class Caller:
         self._reached = False
         self._last_reply: float | None = None
         self._failures_in_a_row = 0
-        # Calls in flight fail together, so one bad moment must not be enough.
+        # Above `concurrency`, since one brief outage fails all the calls in flight.
         self._most_failures = concurrency + 8
         self._ending: tuple[type[Exception], str] = (RunError, f"{model} was closed.")
         self._jitter = random.Random()
@@ -60,20 +60,20 @@ class Caller:
         tries: Counter[Kind] = Counter()
         wasted = Tokens()
         last_reply = self._last_reply
-        others_pass = False  # since this call first failed
+        others_pass = False  # whether another call has succeeded since this one first failed
         for count in itertools.count(1):
             completion = self._try_once(body)
             fault = completion.fault
             if fault is None:
                 return completion, wasted
-            self._stop_if_hopeless(fault)
+            self._stop_if_fatal(fault)
             if last_reply != self._last_reply:
                 last_reply, tries[Kind.RATE_LIMITED] = self._last_reply, 0
                 others_pass = count > 1
             tries[fault.kind] += 1
             if tries[fault.kind] >= self._tries_allowed(fault.kind):
                 if fault.kind is Kind.RATE_LIMITED or not others_pass:
-                    self._stop_if_lasting(fault)
+                    self._stop_if_outage(fault)
                 if fault.kind in TRIES:
                     fault = replace(fault, message=f"{fault.message} ({count} tries)")
                 break
@@ -82,13 +82,15 @@ class Caller:
         return replace(completion, fault=fault), wasted
 
     def count_failure(self, fault: Fault, started: float) -> None:
-        """Note a request that failed for good, and stop the run if all of them do."""
+        """Count a request that failed for good, and stop the run after too many in a row.
+
+        It counts only if no call has succeeded since it `started`; otherwise the server is up.
+        """
         with self._lock:
             if self._last_reply is None or self._last_reply < started:
                 self._failures_in_a_row += 1
         if self._failures_in_a_row < self._most_failures:
             return
-        # One silent request does not convict the server: its prompt may be what hangs.
         if fault.kind is Kind.SILENT:
             self.stop_run(
                 f"The server at {self._endpoint.url} takes calls but does not answer them in time "
@@ -102,7 +104,7 @@ class Caller:
         )
 
     def stop_run(self, message: str, *, bad_input: bool | None = None) -> NoReturn:
-        """Unless told, what goes wrong before the first reply is taken to be bad input."""
+        """Raise in every thread. By default, a fault before the first reply is bad input."""
         if bad_input is None:
             bad_input = self._last_reply is None
         with self._lock:
@@ -144,7 +146,8 @@ class Caller:
         delay = min(FIRST_DELAY * 2 ** min(failures - 1, 16), LONGEST_DELAY)
         self._pacer.sleep(delay * self._jitter.uniform(0.5, 1.0))
 
-    def _stop_if_lasting(self, fault: Fault) -> None:
+    def _stop_if_outage(self, fault: Fault) -> None:
+        """For a call that has used up its tries while no other call succeeded."""
         url = self._endpoint.url
         if fault.kind is Kind.UNREACHABLE and not self._reached:
             self.stop_run(
@@ -160,7 +163,8 @@ class Caller:
                 bad_input=False,
             )
 
-    def _stop_if_hopeless(self, fault: Fault) -> None:
+    def _stop_if_fatal(self, fault: Fault) -> None:
+        """Stop at once on a fault that every call would meet."""
         server, variable = f"The server at {self._endpoint.url}", self._endpoint.key_variable
         if fault.kind is Kind.KEY and variable:
             self.stop_run(

@@ -26,7 +26,7 @@ _KINDS: dict[type, Kind] = {
 
 
 class _ThirdPartyClient(openai.OpenAI):
-    """Sends nothing that the SDK reads from the environment, which is meant for OpenAI."""
+    """Leaves out the headers that the SDK takes from the environment, which are for OpenAI."""
 
     @property
     def default_headers(self) -> dict[str, str | openai.Omit]:

@@ -1,14 +1,14 @@
 """How to word a request for one server, learned from what it rejects and returns."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from mirrorpoll.backends.hosted.completion import Completion
 from mirrorpoll.backends.hosted.faults import Fault, Kind
 from mirrorpoll.backends.hosted.settings import HostedSettings
-from mirrorpoll.backends.protocol import Message, Request
+from mirrorpoll.backends.protocol import Request, without_system_role
 from mirrorpoll.backends.spec import ModelSpec
 from mirrorpoll.survey import InputError
 
@@ -32,6 +32,8 @@ _NO_SYSTEM_ROLE = re.compile(
 
 @dataclass(frozen=True)
 class Dialect:
+    """The fields that one server accepts, as far as its replies have shown."""
+
     model: str
     extra_body: Mapping[str, Any]
     limit_name: str = "max_tokens"
@@ -43,12 +45,12 @@ class Dialect:
 
     @classmethod
     def first_guess(cls, spec: ModelSpec[HostedSettings], *, is_openai: bool) -> "Dialect":
-        # Many servers ignore the newer name without a word, and would write without limit.
+        # Many servers silently ignore `max_completion_tokens`, and would write without limit.
         return cls(spec.name, dict(spec.settings.extra_body), _LIMITS[is_openai])
 
     @property
     def prefills(self) -> bool:
-        """Whether the server goes on with an assistant's turn that we begin."""
+        """Whether the server continues an assistant turn that the request has begun."""
         return bool(self.extra_body.get("continue_final_message", self.llama_cpp))
 
     @property
@@ -56,7 +58,7 @@ class Dialect:
         return any(name in self.extra_body for name in _LIMITS)
 
     def body(self, request: Request) -> dict[str, Any]:
-        messages = request.messages if self.system_role else _without_system(request.messages)
+        messages = request.messages if self.system_role else without_system_role(request.messages)
         body: dict[str, Any] = {
             "model": self.model,
             "messages": [{"role": role, "content": content} for role, content in messages],
@@ -99,7 +101,7 @@ class Dialect:
         # A value out of range is the user's to correct, so only what is unsupported is dropped.
         if not _UNSUPPORTED.search(fault.message):
             return self
-        # top_p comes first for the models that take either it or temperature.
+        # Some models take temperature or top_p but not both, so top_p is dropped first.
         for name in (self.limit_name, "top_p", "temperature", "seed"):
             if name in self.rejected or name in self.extra_body or not blames(fault, name):
                 continue
@@ -148,12 +150,6 @@ def blames(fault: Fault, name: str) -> bool:
     if fault.parameter:
         return fault.parameter == name
     return re.search(rf"\b{re.escape(name)}\b", fault.message, re.IGNORECASE) is not None
-
-
-def _without_system(messages: Sequence[Message]) -> Sequence[Message]:
-    if len(messages) < 2 or messages[0].role != "system":
-        return messages
-    return [Message("user", f"{messages[0].content}\n\n{messages[1].content}"), *messages[2:]]
 
 
 def check_extra_body(spec: ModelSpec[HostedSettings]) -> None:

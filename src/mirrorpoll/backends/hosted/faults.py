@@ -1,4 +1,4 @@
-"""What a server's error means. Servers agree on little, so the wording counts too."""
+"""What a server's error means. Servers use status codes differently, so its text is read too."""
 
 import json
 import math
@@ -86,10 +86,11 @@ def _kind(status: int, evidence: str) -> Kind:
     if status == 402 or _NO_CREDIT.search(evidence):
         return Kind.CREDIT
     if status == 429:
-        # One request above the whole allowance of tokens a minute never passes, however late.
+        # A request larger than the whole limit of tokens a minute can never pass: shorten it.
         return Kind.CONTEXT_FULL if "Request too large" in evidence else Kind.RATE_LIMITED
     if status >= 500 or status in (408, 409, 425):
-        # llama.cpp's 500 "Context size has been exceeded" is its slots competing for one cache.
+        # This includes llama.cpp's 500 "Context size has been exceeded", which only means that its
+        # slots competed for one cache.
         return Kind.TRANSIENT
     if status == 401 or _BAD_KEY.search(evidence):
         return Kind.KEY

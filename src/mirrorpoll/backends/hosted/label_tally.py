@@ -13,8 +13,8 @@ _ARTICLE = re.compile(r"A[ Ġ▁](?!(?:is|because|since)\b)[a-z]")  # "A good qu
 class LabelTally:
     """Sums, for each label, the probability of the listed ways in which a reply begins with it.
 
-    A server lists alternatives only along the reply that it wrote. A beginning off that path which
-    could still become several labels, such as `**`, or `1` beside `10`, stays in `undecided`.
+    A server lists alternatives only along the reply that it wrote. So an alternative that could
+    still become several labels, such as `**`, or `1` on a scale to 10, stays in `undecided`.
     """
 
     def __init__(self, labels: Sequence[str], cue: str) -> None:
@@ -39,7 +39,7 @@ class LabelTally:
     def add(
         self, positions: Sequence[Position], *, finished: bool, begun: str = "", weight: float = 1.0
     ) -> None:
-        """Count one reply. It goes on from `begun`, a beginning whose probability is `weight`."""
+        """Count one reply, which continues the text `begun`, whose probability is `weight`."""
         for written, candidates in positions:
             beyond = weight * max(1.0 - sum(p for _, p in candidates), 0.0)
             if self._core(begun) in self._labels:

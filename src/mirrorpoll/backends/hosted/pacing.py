@@ -7,7 +7,7 @@ import time
 class Pacer:
     """Spaces the calls of all threads evenly, and holds them all when the server says to wait.
 
-    Even spacing, not a bucket, since providers enforce a limit a minute over shorter spans too.
+    Bursts are not allowed, since providers also enforce a per-minute limit over shorter spans.
     """
 
     def __init__(self, requests_per_minute: float | None) -> None:

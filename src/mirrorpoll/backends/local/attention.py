@@ -13,8 +13,8 @@ from torch.nn.functional import pad, scaled_dot_product_attention
 
 Indices = NDArray[np.int64]
 
-# Keys are padded to whole vectors of the processor. Sums over them then run in one order whatever
-# the batch, and the matrix library compiles a kernel for fewer shapes.
+# Keys are padded to a multiple of the CPU's vector width. Sums over them then round the same way in
+# any batch, and the matrix library compiles kernels for fewer shapes.
 _KEY_MULTIPLE = 32
 
 
@@ -147,7 +147,7 @@ class PackedAttention:
         )
 
     def _mask(self, positions: Indices, keys: int) -> Tensor:
-        """A key's place in its segment is its position, and padding lies after every query."""
+        """Hide later keys, which include the padding, and keys outside the sliding window."""
         window = self._layer.window or keys
         first = 0 if window < keys else positions.min() // _KEY_MULTIPLE * _KEY_MULTIPLE
         behind = self._tensor(positions)[:, None, :, None] - self._tensor(np.arange(first, keys))

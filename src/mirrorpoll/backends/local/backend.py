@@ -1,4 +1,4 @@
-"""The backend: requests in, replies out as they finish."""
+"""Opening a local model, and sending each request to the engine that can serve it."""
 
 import threading
 from collections.abc import Iterator, Sequence
@@ -23,10 +23,10 @@ from mirrorpoll.backends.local.loading import (
     load_model,
     revision_of,
 )
-from mirrorpoll.backends.local.packed import PackedEngine
+from mirrorpoll.backends.local.packed_engine import PackedEngine
 from mirrorpoll.backends.local.packed_model import UnsupportedModelError
-from mirrorpoll.backends.local.plain import PlainEngine
-from mirrorpoll.backends.local.probe import checked_packed_model
+from mirrorpoll.backends.local.packing_check import checked_packed_model
+from mirrorpoll.backends.local.plain_engine import PlainEngine
 from mirrorpoll.backends.local.settings import LocalSettings
 from mirrorpoll.backends.local.tasks import Task
 from mirrorpoll.backends.protocol import BackendInfo, Reply, Request
@@ -97,9 +97,9 @@ class LocalBackend:
         return self._plain.tokens_computed + (self._packed.tokens_computed if self._packed else 0)
 
     def respond(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply]]:
-        """Calls share one cache, so a new one ends any other that is unfinished.
+        """Calls share one cache, so a new call makes any unfinished one raise an error.
 
-        It cannot wait instead: the other may have been interrupted, and never be read again.
+        Waiting for the earlier call could take for ever, since Ctrl-C may have abandoned it.
         """
         call, replies = object(), self._replies(requests)
         for given in range(len(requests)):
@@ -120,10 +120,10 @@ class LocalBackend:
         self._closed.set()
 
     def _replies(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply]]:
-        askers = self._jobs_for(requests)
-        for job in self._finished(list(askers)):
+        indices_of = self._jobs_for(requests)
+        for job in self._finished(list(indices_of)):
             reply = job.reply()
-            for index in askers[job]:
+            for index in indices_of[job]:
                 yield index, reply
 
     def _jobs_for(self, requests: Sequence[Request]) -> dict[Job, list[int]]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from jinja2 import TemplateError
 
-from mirrorpoll.backends.protocol import Message
+from mirrorpoll.backends.protocol import Message, without_system_role
 from mirrorpoll.survey import InputError
 
 # Some templates print today's date, which would change the prompts of a run resumed tomorrow.
@@ -30,10 +30,11 @@ class ChatFormat:
         added = tokenizer.added_tokens_decoder
         self._special = {token.content: number for number, token in added.items() if token.special}
         self._special_name = re.compile(f"({_any_of(self._special)})")
-        # A tokenizer starts afresh at a special token, unless the token looks at what precedes it.
+        # Text can be cut before a special token and tokenised in pieces, with the same result,
+        # unless that token depends on what precedes it.
         fresh = (t for t in added.values() if not (t.lstrip or t.single_word or t.normalized))
         self._piece_start = re.compile(f"(?={_any_of(t.content for t in fresh if t.special)})")
-        # So a conversation's earlier turns, and every repeated question, are tokenised once.
+        # Cached, so that earlier turns and repeated questions are tokenised once.
         self._piece = lru_cache(maxsize=8192)(self._encode_piece)
         self.end_token: int | None = tokenizer.eos_token_id
         self.has_template = bool(tokenizer.chat_template)
@@ -44,7 +45,7 @@ class ChatFormat:
         self.has_system_role = not self.has_template or self._template_shows_system()
         # A base model has no token that ends its turn: it goes on to write the user's.
         self.turn_end = "" if self.has_template else "\n" + _SPEAKERS["user"].rstrip()
-        # A template writes its own start token.
+        # A template writes the start token itself. Without one, it is added here.
         starts = tokenizer.encode("a")[:1] == [tokenizer.bos_token_id] and not self.has_template
         self._start: list[int] = [tokenizer.bos_token_id] if starts else []
 
@@ -80,7 +81,9 @@ class ChatFormat:
             opening = _SPEAKERS["assistant"]
             return transcript + (opening + self._as_text(cue) if cue else opening.rstrip())
         try:
-            text = self._apply_template(turns if self.has_system_role else _without_system(turns))
+            text = self._apply_template(
+                turns if self.has_system_role else without_system_role(turns)
+            )
         except TemplateError as error:
             raise InputError(
                 f"The chat template of {self._tokenizer.name_or_path} refuses the conversation: "
@@ -145,11 +148,3 @@ class ChatFormat:
 
 def _any_of(names: Iterable[str]) -> str:
     return "|".join(map(re.escape, sorted(names, key=len, reverse=True))) or "(?!)"
-
-
-def _without_system(turns: Sequence[Message]) -> list[Message]:
-    system = [turn.content for turn in turns if turn.role == "system"]
-    others = [turn for turn in turns if turn.role != "system"]
-    if others and others[0].role == "user":
-        return [Message("user", "\n\n".join([*system, others[0].content])), *others[1:]]
-    return [Message("user", "\n\n".join(system)), *others] if system else others

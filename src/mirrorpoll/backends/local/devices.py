@@ -70,7 +70,7 @@ def limit_kernel_caches() -> None:
 def reuse_freed_memory() -> None:
     """Keep glibc from handing each layer's activations back to the system, to be faulted in anew.
 
-    It holds on to blocks as large as the largest that it has seen freed, up to 32 MiB.
+    glibc keeps freed blocks up to the size of the largest so far (at most 32 MiB), so free one.
     """
     torch.empty(31 * 2**20, dtype=torch.uint8)
 

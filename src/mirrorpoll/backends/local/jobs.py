@@ -7,8 +7,8 @@ from functools import lru_cache, partial
 import numpy as np
 
 from mirrorpoll.backends.local.chat import ChatFormat
-from mirrorpoll.backends.local.labels import ENDING_LENGTH, Path, Spellings, spell
-from mirrorpoll.backends.local.tasks import Reading, Task, Writing
+from mirrorpoll.backends.local.labels import ENDING_LENGTH, Spellings, TokenPath, spell
+from mirrorpoll.backends.local.tasks import ScoringTask, Task, WritingTask
 from mirrorpoll.backends.protocol import Reply, Request, Stop
 
 
@@ -27,18 +27,18 @@ class JobMaker:
 
     def job(self, request: Request) -> Job:
         text = self._chat.render(request.messages, request.cue)
-        job = (self._reading if request.continuations else self._writing)(request, text)
+        job = (self._scoring if request.continuations else self._writing)(request, text)
         needed = max(len(task.tokens) + task.max_tokens for task in job.tasks)
         if self._context is not None and needed > self._context:
             detail = f"This needs {needed} tokens, and the model's context holds {self._context}."
             return Job((), partial(Reply, stop=Stop.CONTEXT_FULL, detail=detail))
         return job
 
-    def _reading(self, request: Request, text: str) -> Job:
+    def _scoring(self, request: Request, text: str) -> Job:
         spellings = self._spell(text[-ENDING_LENGTH:], request.continuations)
         prompt = self._chat.encode(text.rstrip(" ") if spellings.takes_space else text)
-        readings = {
-            start: Reading(
+        scorings = {
+            start: ScoringTask(
                 tokens=prompt + start,
                 candidates=candidates,
                 temperature=request.temperature,
@@ -47,10 +47,10 @@ class JobMaker:
             )
             for start, candidates in spellings.forks.items()
         }
-        return Job(list(readings.values()), partial(_probabilities, spellings, readings))
+        return Job(list(scorings.values()), partial(_probabilities, spellings, scorings))
 
     def _writing(self, request: Request, text: str) -> Job:
-        writing = Writing(
+        writing = WritingTask(
             tokens=self._chat.encode(text.rstrip(" ")),  # a word's token holds the space before it
             temperature=request.temperature,
             top_p=request.top_p,
@@ -67,7 +67,7 @@ class JobMaker:
         mark = self._chat.turn_end
         return bool(mark) and mark in self._chat.decode(written[-len(mark) :])
 
-    def _text(self, task: Writing) -> Reply:
+    def _text(self, task: WritingTask) -> Reply:
         written = task.written
         text = self._chat.decode(written[:-1] if written[-1] in self._end_tokens else written)
         if self._chat.turn_end:
@@ -80,15 +80,15 @@ class JobMaker:
         )
 
 
-def _probabilities(spellings: Spellings, readings: dict[Path, Reading]) -> Reply:
-    raw: dict[Path, float] = {}
-    shaped: dict[Path, float] = {}
-    for start, reading in readings.items():
-        paths = [(*start, token) for token in reading.candidates]
-        raw.update(zip(paths, reading.raw, strict=True))
-        shaped.update(zip(paths, reading.shaped, strict=True))
+def _probabilities(spellings: Spellings, scorings: dict[TokenPath, ScoringTask]) -> Reply:
+    raw: dict[TokenPath, float] = {}
+    shaped: dict[TokenPath, float] = {}
+    for start, scoring in scorings.items():
+        paths = [(*start, token) for token in scoring.candidates]
+        raw.update(zip(paths, scoring.raw, strict=True))
+        shaped.update(zip(paths, scoring.shaped, strict=True))
     return Reply(
         probabilities=spellings.probabilities(shaped),
         label_probability=min(1.0, sum(spellings.probabilities(raw))),
-        prompt_tokens=len(readings[()].tokens),
+        prompt_tokens=len(scorings[()].tokens),
     )

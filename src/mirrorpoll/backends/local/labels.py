@@ -8,7 +8,7 @@ from math import prod
 from mirrorpoll.backends.local.chat import ChatFormat
 from mirrorpoll.survey import InputError
 
-Path = tuple[int, ...]
+TokenPath = tuple[int, ...]
 
 # Tokens never merge over a longer stretch, so this much of a prompt decides how labels follow it.
 ENDING_LENGTH = 32
@@ -18,28 +18,28 @@ ENDING_LENGTH = 32
 class Spellings:
     """How some labels can follow one prompt."""
 
-    paths: tuple[frozenset[Path], ...]  # for each label
-    rivals: frozenset[Path]  # longer numbers that begin like a label, such as 15 on a scale to 10
+    paths: tuple[frozenset[TokenPath], ...]  # for each label
+    longer_numbers: frozenset[TokenPath]  # no labels, but begin like one: 15 on a scale to 10
     # Whether the prompt's closing spaces belong to the labels' tokens and must leave the prompt.
     takes_space: bool
 
     @cached_property
-    def forks(self) -> dict[Path, tuple[int, ...]]:
+    def forks(self) -> dict[TokenPath, tuple[int, ...]]:
         """Each beginning of a label, with the next tokens whose probability is needed there."""
-        following: dict[Path, set[int]] = {}
-        for path in self.rivals.union(*self.paths):
+        following: dict[TokenPath, set[int]] = {}
+        for path in self.longer_numbers.union(*self.paths):
             for length, token in enumerate(path):
                 following.setdefault(path[:length], set()).add(token)
         return {start: tuple(sorted(following[start])) for start in sorted(following)}
 
-    def probabilities(self, steps: Mapping[Path, float]) -> tuple[float, ...]:
+    def probabilities(self, steps: Mapping[TokenPath, float]) -> tuple[float, ...]:
         """Each label's probability, given that of each path's last token after the others.
 
-        A label gives up what goes on to a longer path: `1` is `1` less `10`, and less its rivals.
+        A longer path is subtracted from the label that begins it: `1` excludes `10` and `15`.
         """
         own = {
             path: prod(steps[path[:length]] for length in range(1, len(path) + 1))
-            for path in self.rivals.union(*self.paths)
+            for path in self.longer_numbers.union(*self.paths)
         }
         for path, whole in sorted(own.items()):
             shorter = (path[:length] for length in range(len(path) - 1, 0, -1))
@@ -74,15 +74,15 @@ def spell(chat: ChatFormat, ending: str, labels: tuple[str, ...]) -> Spellings:
             f"The model's tokenizer cannot tell the labels {', '.join(labels)} apart. "
             "Use other labels, such as `labels: letters`."
         )
-    return Spellings(paths, _rivals(chat, labels, paths), takes_space)
+    return Spellings(paths, _longer_numbers(chat, labels, paths), takes_space)
 
 
-def _rivals(
-    chat: ChatFormat, labels: tuple[str, ...], paths: tuple[frozenset[Path], ...]
-) -> frozenset[Path]:
-    """Where one label begins another, each number followed by a digit, so that all are read alike.
+def _longer_numbers(
+    chat: ChatFormat, labels: tuple[str, ...], paths: tuple[frozenset[TokenPath], ...]
+) -> frozenset[TokenPath]:
+    """Each numeric label followed by each digit, if any label begins another (as 1 does 10).
 
-    Other scales have no rivals: looking past every label costs a token for each.
+    Every label is then read in the same way. Other scales skip this, as it costs a token a label.
     """
     every = frozenset().union(*paths)
     if not any(path[:length] in every for path in every for length in range(1, len(path))):
@@ -92,7 +92,7 @@ def _rivals(
     return frozenset(path + digit for own in numbers for path in own for digit in digits)
 
 
-def _tokens_after(chat: ChatFormat, ending: str, text: str) -> Path | None:
+def _tokens_after(chat: ChatFormat, ending: str, text: str) -> TokenPath | None:
     """The tokens that `text` adds, or None if it merges with those before it."""
     before, both = chat.encode_plain(ending), chat.encode_plain(ending + text)
     return both[len(before) :] if both[: len(before)] == before else None

@@ -14,7 +14,7 @@ from transformers.utils.hub import cached_file
 
 from mirrorpoll.backends.local.chat import ChatFormat
 from mirrorpoll.backends.local.devices import is_out_of_memory
-from mirrorpoll.backends.local.projection import prepare_projections
+from mirrorpoll.backends.local.linear_layers import prepare_linear_layers
 from mirrorpoll.backends.local.settings import LocalSettings
 from mirrorpoll.backends.spec import ModelSpec
 from mirrorpoll.survey import InputError, listing
@@ -64,7 +64,7 @@ def load_model(spec: ModelSpec[LocalSettings], device: torch.device, dtype: torc
                 "Choose a complete model that generates text.",
             )
         model.to(device).eval().requires_grad_(False)
-        prepare_projections(model, dtype)
+        prepare_linear_layers(model, dtype)
         return model
 
 

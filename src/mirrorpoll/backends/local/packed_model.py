@@ -29,7 +29,7 @@ _MOST_FLOAT32_PASS_TOKENS = 1536
 
 
 class UnsupportedModelError(Exception):
-    """Why a model cannot take packed tokens, as a clause."""
+    """A model cannot take packed tokens. The message follows "because" in a note to the user."""
 
 
 class _Pass(NamedTuple):
@@ -41,7 +41,7 @@ class _Pass(NamedTuple):
     last_rows: list[int] | None = None  # the only tokens that the last MLP needs
 
 
-_current: ContextVar[_Pass] = ContextVar("current")  # one for each thread's model
+_current: ContextVar[_Pass] = ContextVar("current")  # so that models on other threads do not mix
 
 
 def _attention(
@@ -57,6 +57,7 @@ AttentionInterface.register(_NAME, _attention)
 
 
 def _narrow(_: nn.Module, inputs: tuple[Tensor]) -> Tensor | None:
+    """Give the last layer's MLP only the tokens whose logits may be read."""
     rows = _current.get().last_rows
     return None if rows is None else inputs[0][:, rows]
 
@@ -199,7 +200,7 @@ class PackedModel:
 
     @contextmanager
     def _packing(self) -> Iterator[None]:
-        """Lends the model to `_forward`. The plain path needs it back as it was."""
+        """Switch the model to packed attention, and back afterwards for the plain path."""
         with ExitStack() as changes:
             if self._last_mlp is not None:
                 changes.enter_context(self._last_mlp.register_forward_pre_hook(_narrow))

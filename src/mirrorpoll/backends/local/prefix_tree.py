@@ -18,7 +18,8 @@ class PrefixTree:
     """One slot per token, shared by all the sequences that begin alike.
 
     A sequence is a path of slots, which it holds until it is released. A slot that nothing holds is
-    freed at once or, if it was kept, when its room is needed, the longest unused first.
+    freed at once, unless it was marked to be kept. Kept slots are evicted when room is needed,
+    least recently used first.
     """
 
     def __init__(self, capacity: int) -> None:

@@ -1,4 +1,4 @@
-"""What an engine is given: token sequences, each to be read once or written on."""
+"""What an engine is given: token sequences, each to be scored or continued."""
 
 import threading
 from collections import defaultdict
@@ -27,7 +27,7 @@ class Task:
 
 
 @dataclass(eq=False, kw_only=True)
-class Reading(Task):
+class ScoringTask(Task):
     """Find the probability that each candidate is the next token."""
 
     candidates: tuple[int, ...]
@@ -36,7 +36,7 @@ class Reading(Task):
 
 
 @dataclass(eq=False, kw_only=True)
-class Writing(Task):
+class WritingTask(Task):
     """Draw tokens until they end the turn or reach `max_tokens`."""
 
     rng: np.random.Generator
@@ -64,15 +64,15 @@ def advance(tasks: Sequence[Task], logits: Tensor) -> list[int | None]:
         own = logits if len(rows) == len(tasks) else logits[rows]
         probabilities = shaped(own, temperature, top_p)
         group = [tasks[row] for row in rows]
-        if readings := [task for task in group if isinstance(task, Reading)]:
+        if scorings := [task for task in group if isinstance(task, ScoringTask)]:
             raw = probabilities if temperature == top_p == 1 else own.softmax(-1)
-            _read(readings, raw, probabilities)
-        if writings := [task for task in group if isinstance(task, Writing)]:
+            _score(scorings, raw, probabilities)
+        if writings := [task for task in group if isinstance(task, WritingTask)]:
             following |= _write(writings, probabilities)
     return [following.get(task) for task in tasks]
 
 
-def _read(tasks: Sequence[Reading], raw: Tensor, probabilities: Tensor) -> None:
+def _score(tasks: Sequence[ScoringTask], raw: Tensor, probabilities: Tensor) -> None:
     rows = [row for row, task in enumerate(tasks) for _ in task.candidates]
     columns = [token for task in tasks for token in task.candidates]
     raw_values = iter(raw[rows, columns].tolist())
@@ -82,7 +82,7 @@ def _read(tasks: Sequence[Reading], raw: Tensor, probabilities: Tensor) -> None:
         task.shaped = [next(shaped_values) for _ in task.candidates]
 
 
-def _write(tasks: Sequence[Writing], probabilities: Tensor) -> dict[Task, int]:
+def _write(tasks: Sequence[WritingTask], probabilities: Tensor) -> dict[Task, int]:
     following: dict[Task, int] = {}
     for task, token in zip(tasks, draw(probabilities, [task.rng for task in tasks]), strict=True):
         task.written.append(token)

@@ -8,7 +8,7 @@ import torch
 from mirrorpoll.backends.local.attention import Segment
 from mirrorpoll.backends.local.chat import ChatFormat
 from mirrorpoll.backends.local.packed_model import PackedModel, UnsupportedModelError
-from mirrorpoll.backends.local.plain import PlainEngine
+from mirrorpoll.backends.local.plain_engine import PlainEngine
 
 _STEM = "We asked people in the city how they"
 _BRANCHES = (" travel to work, and most of them said", " feel about 12 new")

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 
-def prepare_projections(model: Any, dtype: torch.dtype) -> None:
+def prepare_linear_layers(model: Any, dtype: torch.dtype) -> None:
     if dtype == torch.float32:
         return
     head = model.get_output_embeddings()
@@ -16,12 +16,12 @@ def prepare_projections(model: Any, dtype: torch.dtype) -> None:
             if type(layer) is not nn.Linear:  # a subclass may do more than multiply
                 continue
             if layer is head:  # logits in bfloat16 would move a share in steps of about 0.03
-                setattr(parent, name, Projection(layer, torch.float32, rows=64))
+                setattr(parent, name, PreparedLinear(layer, torch.float32, rows=64))
             elif rearranges and layer.weight.dtype == dtype:
-                setattr(parent, name, Projection(layer, dtype, rows=512))
+                setattr(parent, name, PreparedLinear(layer, dtype, rows=512))
 
 
-class Projection(nn.Module):
+class PreparedLinear(nn.Module):
     """Stands in for an `nn.Linear` that mostly gets about `rows` rows at a time.
 
     On a processor the default kernel rearranges the whole matrix on every call, which takes as

@@ -34,8 +34,8 @@ class _Sequence:
 class PackedEngine:
     """Admits sequences as others finish, and computes their new tokens in order of admission.
 
-    That order lets a sequence share slots that are not yet computed: whoever added them is ahead
-    of it in the queue.
+    A sequence can therefore share slots that are not yet computed: the sequence that added them is
+    ahead of it in the queue.
     """
 
     def __init__(
@@ -64,7 +64,7 @@ class PackedEngine:
         self._unfinished = True
         # In this order each sequence shares most with the one before it, which is still in memory.
         waiting = deque(_Sequence(task) for task in sorted(tasks, key=lambda task: task.tokens))
-        for sequence in waiting:  # so that no cache is dropped just before its turn
+        for sequence in waiting:  # hold cached prefixes now, so that none is evicted before use
             self._tree.follow(sequence.path, sequence.task.tokens)
         running: deque[_Sequence] = deque()
         while waiting or running:
@@ -104,7 +104,7 @@ class PackedEngine:
             if sequence.task.length - len(path) > self._tree.room:
                 if running:
                     return
-                # Only the caches of those who wait are in the way. The last in line gives way.
+                # Waiting sequences hold all the room, so the last of them gives up its prefix.
                 self._tree.release(next(other.path for other in reversed(waiting) if other.path))
                 continue
             self._tree.reserve(sequence.task.length - len(path))

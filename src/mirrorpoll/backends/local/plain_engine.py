@@ -47,7 +47,7 @@ class PlainEngine:
 
     @torch.inference_mode()
     def _write(self, task: Task) -> None:
-        """`generate` knows each architecture's cache. The task draws, and `generate` obeys."""
+        """Use `generate` for each architecture's own cache, but force the tokens that we draw."""
         stop = False
 
         def choose(_: Tensor, logits: Tensor) -> Tensor:
