@@ -1,4 +1,4 @@
-"""Random numbers that depend on an address alone, never on what was drawn before.
+"""Random numbers that depend only on what they are for, never on what was drawn before.
 
 Stored runs resume with these functions, so what they return must never change.
 """

@@ -16,7 +16,32 @@ StrPath = str | PathLike[str]
 
 
 def read_questionnaire(source: StrPath, *, encoding: str | None = None) -> Questionnaire:
-    """Read a questionnaire from YAML, JSON, a spreadsheet, `.qsf`, `.sav`, `.dta` or a folder."""
+    """Read a questionnaire.
+
+    Parameters
+    ----------
+    source : path
+        A YAML or JSON file, a spreadsheet, a Qualtrics `.qsf`, a `.sav`, a `.dta` or a folder.
+    encoding : str, optional
+        Of a text file.
+
+    Returns
+    -------
+    Questionnaire
+
+    Raises
+    ------
+    InputError
+        If the file cannot be read. The message names the place and the cure.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> import mirrorpoll as mp
+    >>> _ = Path("pets.yaml").write_text("questions: [{id: dog, text: Dog, options: [Yes, No]}]")
+    >>> mp.read_questionnaire("pets.yaml").ids
+    ('dog',)
+    """
     questionnaire = questionnaires.read_questionnaire(Path(source), encoding=encoding)
     warn_caller(questionnaire.warnings)
     return questionnaire
@@ -36,11 +61,48 @@ def read_responses(
     encoding: str | None = None,
     simulated: bool = False,
 ) -> Responses:
-    """Read answers, wide, long or counted, from a file, a folder or a DataFrame.
+    """Read a table of answers: wide, long or counted.
 
-    Every column that is not a question is kept as an attribute, unless `attributes` narrows them.
-    With `simulated`, the questionnaire's `column` and `recode`, which describe people's data, do
-    not apply, and the table may lack some questions.
+    Parameters
+    ----------
+    source : path or pandas.DataFrame
+        A file, a folder of files, or the folder of a run with one condition.
+    questionnaire : Questionnaire or path, optional
+        Without one, the questions and their options are inferred from the table.
+    weight, strata, psu : str, optional
+        The columns of the sampling design.
+    where : mapping, optional
+        The rows to keep, as in `{"country": ["USA", "GBR"]}`.
+    columns : mapping, optional
+        The column of a question, or of `respondent`, `question` or `answer`.
+    missing : sequence, optional
+        Further codes that mean no answer.
+    attributes : sequence of str, optional
+        The columns to keep for personas and groups. By default, all that are not questions.
+    encoding : str, optional
+        Of a text file.
+    simulated : bool, default False
+        Whether a model gave the answers. The questionnaire's `column` and `recode` then do not
+        apply, and the table may lack some questions.
+
+    Returns
+    -------
+    Responses
+
+    Raises
+    ------
+    InputError
+        If the table cannot be read, or does not fit the questionnaire.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> import mirrorpoll as mp
+    >>> _ = Path("pets.yaml").write_text("questions: [{id: dog, text: Dog, options: [Yes, No]}]")
+    >>> _ = Path("people.csv").write_text("sex,dog,wt\\nF,Yes,1.5\\nM,No,0.5\\nF,No,1\\n")
+    >>> women = mp.read_responses("people.csv", "pets.yaml", weight="wt", where={"sex": "F"})
+    >>> women.to_frame(labels=True)["dog"].tolist(), women.weights.tolist()
+    (['Yes', 'No'], [1.5, 1.0])
     """
     if not isinstance(source, pd.DataFrame) and simulating.is_run(Path(source)):
         if any((weight, strata, psu, where, columns, missing)):
@@ -64,7 +126,38 @@ def read_responses(
 
 
 def read_run(folder: StrPath) -> dict[str, Responses]:
-    """Each condition of a run, read afresh from its stored replies. No model is called."""
+    """Read a run's answers afresh from its stored replies. No model is called.
+
+    Parameters
+    ----------
+    folder : path
+        The `out` of `simulate` or `run_study`.
+
+    Returns
+    -------
+    dict of str to Responses
+        Each condition that has an answer, by name.
+
+    Raises
+    ------
+    InputError
+        If the folder holds no run.
+    RunError
+        If no condition has an answer.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> import mirrorpoll as mp
+    >>> _ = Path("pets.yaml").write_text("questions: [{id: dog, text: Dog, options: [Yes, No]}]")
+    >>> class Agreeable:
+    ...     info = mp.BackendInfo(model="agreeable")
+    ...     def respond(self, requests):
+    ...         return [(index, mp.Reply("Yes")) for index in range(len(requests))]
+    >>> _ = mp.simulate("pets.yaml", Agreeable(), respondents=3, out="run")
+    >>> mp.read_run("run")
+    {'agreeable': <Responses from agreeable: 3 respondents, 1 questions>}
+    """
     conditions = simulating.read_run(Path(folder))
     warn_caller(warning for responses in conditions.values() for warning in responses.warnings)
     return conditions

@@ -25,9 +25,58 @@ def run_study(
     cluster: object | None = None,
     progress: Progress | None = None,
 ) -> Result | None:
-    """Do what `mirrorpoll run` does. A study without `humans` only simulates, and gives None.
+    """Simulate a study, compare it with its humans and save the report, as `mirrorpoll run` does.
 
-    An unfinished run saves what it has and then raises `RunError`; the same call resumes it.
+    Parameters
+    ----------
+    study : path
+        The study file.
+    out : path
+        The folder for the replies and the results. The same call resumes there.
+    cluster, progress : optional
+        As for `simulate`.
+
+    Returns
+    -------
+    Result or None
+        None if the study has no `humans`.
+
+    Raises
+    ------
+    InputError
+        If a file or a setting is wrong, or differs from that of the answers stored in `out`.
+    RunError
+        If the run ends unfinished. What it has is saved first.
+
+    Examples
+    --------
+    A study names its model, so it needs weights or a server. This stand-in always says yes.
+
+    >>> from http.server import BaseHTTPRequestHandler, HTTPServer
+    >>> from threading import Thread
+    >>> class Agreeable(BaseHTTPRequestHandler):
+    ...     def do_POST(self):
+    ...         self.rfile.read(int(self.headers["Content-Length"]))
+    ...         self.send_response(200)
+    ...         self.end_headers()
+    ...         self.wfile.write(
+    ...             b'{"choices": [{"message": {"content": "Yes"}}],'
+    ...             b' "usage": {"prompt_tokens": 20, "completion_tokens": 1}}'
+    ...         )
+    >>> server = HTTPServer(("127.0.0.1", 0), Agreeable)
+    >>> Thread(target=server.serve_forever, daemon=True).start()
+
+    >>> from pathlib import Path
+    >>> import mirrorpoll as mp
+    >>> _ = Path("pets.yaml").write_text("questions: [{id: dog, text: Dog, options: [Yes, No]}]")
+    >>> _ = Path("people.csv").write_text("dog\\n" + "Yes\\nNo\\n" * 20)
+    >>> _ = Path("study.yaml").write_text(
+    ...     "questionnaire: pets.yaml\\nhumans: people.csv\\nrespondents: 4\\n"
+    ...     f"model: openai:agreeable\\nbase_url: http://127.0.0.1:{server.server_port}/v1"
+    ... )
+    >>> mp.run_study("study.yaml", out="results").questions["tvd"].tolist()
+    [0.5]
+    >>> server.shutdown(); server.server_close()
     """
     ready = ReadyStudy.load(Path(study), Path(out))
     simulated = ready.simulate(cluster=cluster, progress=progress)

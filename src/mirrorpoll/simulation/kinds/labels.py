@@ -40,7 +40,7 @@ def without_own_number(text: str, number: str) -> str:
 def plain_labels(question: Question, texts: Sequence[str], kind: Labels) -> tuple[str, ...]:
     """1, 2, ... or A, B, ..., one for each choice.
 
-    Beside `2. 1` or `1. 18-29`, a reply that begins with 1 could mean either, so these get letters.
+    Options that begin with a digit get letters: beside `2. 1`, the reply `1` is ambiguous.
     """
     size = len(texts)
     ambiguous = size <= len(_LETTERS) and any(text[:1].isdecimal() for text in texts)
@@ -68,7 +68,7 @@ def _counted_numbers(question: Question) -> tuple[str, ...] | None:
         for place, option in enumerate(question.options)
         if (match := _LEADING_NUMBER.match(option.label or option.code))
     }
-    # The two ends and the midpoint are the ones that go by a name.
+    # Only the two ends and the midpoint may have words without a number.
     named = {0, size - 1} | ({size // 2} if size >= 5 else set())
     if not found or not found.keys() >= set(range(size)) - named:
         return None

@@ -1,4 +1,4 @@
-"""Which option a reply votes for, by kinds of evidence from the strongest to the weakest."""
+"""Which option a reply chooses. The strongest kind of evidence that is present decides."""
 
 import re
 from bisect import bisect_left
@@ -11,7 +11,7 @@ from mirrorpoll.simulation.replies.markup import spoken_part
 from mirrorpoll.simulation.replies.mentions import Mention, Menu
 from mirrorpoll.survey import Status
 
-# The labels that one kind of evidence names. None stands for a muddled or impossible choice.
+# The labels that one kind of evidence names. None stands for a choice that cannot be read.
 _Votes = set[str | None]
 
 _LINE_START = re.compile(r"^", re.M)
@@ -30,7 +30,22 @@ _BEHIND, _AHEAD = 200, 1000
 
 @dataclass(frozen=True)
 class Reading:
-    """How a reply was understood. `label` is set when `status` is `answered`."""
+    """How `read_reply` understood a reply.
+
+    Attributes
+    ----------
+    status : str
+        `answered`, `refused` or `unreadable`.
+    label : str or None
+        The chosen option's label, if the status is `answered`.
+
+    Examples
+    --------
+    >>> import mirrorpoll as mp
+    >>> reading = mp.read_reply("As an AI, I have no opinions.", {"1": "Agree", "2": "Disagree"})
+    >>> print(reading.status, reading.label)
+    refused None
+    """
 
     status: Status
     label: str | None = None
@@ -39,8 +54,28 @@ class Reading:
 def read_reply(reply: str, options: Mapping[str, str]) -> Reading:
     """Read a model's reply to a closed question.
 
-    `options` maps each label that the model was shown to its wording. A reply that names two
-    options, or one that does not exist, is `unreadable`; nothing is guessed.
+    Nothing is guessed: a reply that hedges, names two options or names one that does not exist
+    is `unreadable`. English, German and Czech phrasing is understood. In any language, a label or
+    an option's wording is read if it opens the reply or stands alone.
+
+    Parameters
+    ----------
+    reply : str
+    options : mapping of str to str
+        Each label that the model was shown, with its wording.
+
+    Returns
+    -------
+    Reading
+
+    Examples
+    --------
+    >>> import mirrorpoll as mp
+    >>> options = {"1": "Agree", "2": "Disagree"}
+    >>> mp.read_reply("I would say 2.", options).label
+    '2'
+    >>> print(mp.read_reply("1 or 2", options).status)
+    unreadable
     """
     if reply.strip() in options:
         return Reading(Status.ANSWERED, reply.strip())
@@ -74,7 +109,7 @@ def _final_answer(text: str, menu: Menu) -> _Votes:
 
 
 def _plain_choices(text: str, menu: Menu) -> _Votes:
-    """Choices that are announced or stand alone. A labelled `Answer:` outranks the musing."""
+    """Choices that are announced or stand alone. `Answer:` outranks the reasoning before it."""
     alone = _standing_alone(text, menu)
     chosen = _announced(phrases.CHOOSING, text, menu)
     if answers := _announced(phrases.ANSWER, text, menu):
@@ -92,7 +127,7 @@ def _plain_choices(text: str, menu: Menu) -> _Votes:
 
 
 def _is_taken_back(text: str, choice: Mention, menu: Menu) -> bool:
-    """`2. Wait, ...` or `2. No, make it 3.` Too weak to be a vote, it is enough to cast doubt."""
+    """Whether the reply corrects itself, as in `2. Wait, ...` or `2. No, make it 3.`"""
     if phrases.SECOND_THOUGHT.match(_next_words(text, choice.end)):
         return True
     if not _FEW_LAST_WORDS.match(text, choice.end):
@@ -225,7 +260,7 @@ def _stances(text: str, menu: Menu) -> list[Mention]:
 
 
 def _is_own(text: str, place: int) -> bool:
-    """Whether the sentence up to `place` speaks for the respondent."""
+    """Whether what follows `place` is the respondent's own choice, not an example or another's."""
     sentence = _SENTENCE_BREAK.split(_behind(text, place))[-1]
     return not phrases.NOT_OWN.search(_SPEAKER_CHANGE.split(sentence)[-1])
 

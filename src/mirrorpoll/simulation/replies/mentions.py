@@ -12,7 +12,7 @@ from mirrorpoll.survey import as_code, as_number
 _OPENERS = re.compile(r"[\s\"'(\[{<]{0,20}(?:[-•] )?")
 _CLOSERS = re.compile(r"[\"')\]}>]*")
 _NUMBER = r"[+-]?\d+(?:[.,]\d+)?(?![\w%]| %)"
-_LONGER = r"\w|['-]\w|(?<=\d)(?: ?%|[.,]\d)"  # what makes a wording part of something else
+_LONGER = r"\w|['-]\w|(?<=\d)(?: ?%|[.,]\d)"  # after an option's wording, these make it longer
 _LINK = re.compile(r"[\"')\]]*[ .:=,-]*[\"'(\[]*")
 _LABEL_IN_BRACKETS = re.compile(r"[\"']? ?[(\[](?:option )?", re.I)
 _CLAUSE_END = re.compile(r"$|[.!,;:](?!\w)| ?[(\[]| - ", re.M)
@@ -71,7 +71,7 @@ class Menu:
         return self._from_label(text, label) if label else None
 
     def choice_at(self, text: str, place: int) -> Mention | None:
-        """A mention that ends its clause, so that it is no part of a longer thought."""
+        """A mention that counts as choosing the option: unhedged, and at the end of its clause."""
         mention = self.mention_at(text, place)
         if mention is None:
             return None
