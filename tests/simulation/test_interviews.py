@@ -36,6 +36,7 @@ def test_draws_follow_the_labels_probabilities_and_are_independent():
     assert responses.run.label_probability == pytest.approx(0.9)
 
 
+@pytest.mark.slow
 def test_many_samples_cost_only_their_distinct_prompts_even_on_a_later_run(tmp_path):
     questionnaire = survey(18)
     humans = people(questionnaire, town=[f"Town {n}" for n in range(19)])

@@ -16,6 +16,8 @@ from tests.simulation.scripted import Scripted, simulate
 pytest.importorskip("resource")
 from tests.simulation.victim import CONCURRENCY, KEYS, SURVEY, answer
 
+pytestmark = pytest.mark.slow
+
 
 @contextmanager
 def victim(*arguments):

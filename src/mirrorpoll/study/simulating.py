@@ -60,11 +60,49 @@ def simulate(
     progress: Progress | None = None,
     **study_keys: Any,
 ) -> Responses:
-    """Put a questionnaire to a model under one condition. Further keywords are a study's keys.
+    """Put a questionnaire to a model under one condition.
 
-    `model` is `hf:NAME`, `hf:FOLDER`, `openai:NAME` or a backend of your own. With `out`, every
-    reply is stored in that folder, and the same call resumes there. A run that ends unfinished
-    warns and returns what it has; one without a usable answer raises `RunError`.
+    Parameters
+    ----------
+    questionnaire : Questionnaire or path
+    model : str, mapping or Backend
+        `hf:NAME`, `hf:FOLDER`, `openai:NAME`, a mapping as under a study's `model`, or a backend
+        of your own.
+    humans : Responses, optional
+        The real sample, from which personas and groups are drawn.
+    out : path, optional
+        A folder that stores every reply and `answers.csv`. The same call resumes there.
+    cluster : str or dask.distributed.Client, optional
+        The Dask cluster whose workers open the model.
+    progress : callable, optional
+        Called with an object that has `condition`, `done`, `total` and `cost`.
+    **study_keys
+        Keys of a study file, such as `personas`, `respondents`, `prompt` and `seed`.
+
+    Returns
+    -------
+    Responses
+        If the run ends unfinished, the answers so far, with a warning.
+
+    Raises
+    ------
+    InputError
+        If a setting is wrong, or differs from that of the answers stored in `out`.
+    RunError
+        If no reply holds an answer, or the model can no longer be reached.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> import mirrorpoll as mp
+    >>> _ = Path("pets.yaml").write_text("questions: [{id: dog, text: Dog, options: [Yes, No]}]")
+    >>> class Agreeable:
+    ...     info = mp.BackendInfo(model="agreeable")
+    ...     def respond(self, requests):
+    ...         return [(index, mp.Reply("Yes")) for index in range(len(requests))]
+    >>> answers = mp.simulate("pets.yaml", Agreeable(), respondents=3)
+    >>> answers.to_frame(labels=True)["dog"].tolist()
+    ['Yes', 'Yes', 'Yes']
     """
     if humans is not None and not isinstance(humans, Responses):
         raise InputError("`humans` should be what `read_responses` returns. Read it with that.")
@@ -106,7 +144,7 @@ def simulate_study(
             cluster=cluster,
             progress=progress,
         )
-        run = load_answers(database, str(out))
+        run = load_answers(database, str(out), conditions)
         if out is not None:
             _export(database, run, out, profiles=study.keys.personas.kind == "history")
         incomplete = _why_incomplete(database, run, budget)

@@ -7,7 +7,7 @@ import numpy as np
 
 from mirrorpoll.formats.answers.source_reader import SourceReader
 from mirrorpoll.formats.tables import Table
-from mirrorpoll.survey import Design, InputError, Responses
+from mirrorpoll.survey import Design, InputError
 
 KIND, PERSONA, WEIGHT = "answer_kind", "persona", "weight"
 TRAIT_PREFIX = "trait_"  # of a trait that is named like another column

@@ -20,15 +20,17 @@ def checked(questionnaire: Questionnaire, where: Callable[[int], str]) -> Questi
     `where` gives the place in the file of the question with that index.
     """
     earlier: dict[str, Question] = {}
+    columns: dict[str, Question] = {}  # of those questions, which is what `ask_if` names
     for index, question in enumerate(questionnaire):
         with located(where(index)):
             earlier[name_key(question.id)] = replace(
                 question,
-                ask_if=_conditions(question, earlier, questionnaire),
+                ask_if=_conditions(question, columns, questionnaire),
                 recode=_recode(question, questionnaire.missing),
                 translations=_by_language(question.translations),
                 verbatim=_by_language(question.verbatim),
             )
+        columns |= {name_key(column.id): column for column in question.kind.columns(question)}
     return replace(
         questionnaire,
         questions=tuple(earlier.values()),

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from mirrorpoll.formats.answers.run_columns import persona_clusters
 from mirrorpoll.simulation.answers.health import diagnose
 from mirrorpoll.simulation.answers.sheet import AnswerSheet
+from mirrorpoll.simulation.preparing import Prepared
 from mirrorpoll.simulation.store import (
     ReplyLog,
     StoredCondition,
@@ -40,11 +41,16 @@ class ConditionAnswers:
         return self.sheet.counts[Status.ANSWERED] > 0
 
 
-def load_answers(database: sqlite3.Connection, where: str) -> list[ConditionAnswers]:
+def load_answers(
+    database: sqlite3.Connection, where: str, study: Sequence[Prepared] = ()
+) -> list[ConditionAnswers]:
     """Every condition that the study had when it last ran. Respondents never reached are absent."""
     conditions = [stored for stored in stored_conditions(database) if stored.listed]
     if not conditions:
         return []
+    # The store keeps only the text of a condition's diagnostics. A study at hand has them whole.
+    for index, prepared in enumerate(study):
+        conditions[index] = replace(conditions[index], diagnostics=prepared.diagnostics)
     columns = Columns(stored_questionnaire(database, where))
     return [_load(ReplyLog(database, stored.id), stored, columns) for stored in conditions]
 
