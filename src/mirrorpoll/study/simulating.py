@@ -65,6 +65,7 @@ def simulate(
     Parameters
     ----------
     questionnaire : Questionnaire or path
+        The questions to ask.
     model : str, mapping or Backend
         `hf:NAME`, `hf:FOLDER`, `openai:NAME`, a mapping as under a study's `model`, or a backend
         of your own.

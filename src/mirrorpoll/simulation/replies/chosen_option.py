@@ -61,6 +61,7 @@ def read_reply(reply: str, options: Mapping[str, str]) -> Reading:
     Parameters
     ----------
     reply : str
+        The text that the model wrote.
     options : mapping of str to str
         Each label that the model was shown, with its wording.
 
