@@ -306,6 +306,7 @@ def columns_of(path):
 
 
 @pytest.mark.corpus
+@pytest.mark.slow
 def test_the_nonvoters_file_is_drafted_with_its_weight_and_missing_code(init, corpus):
     path = corpus / "nonvoters" / "nonvoters_data.csv"
     draft, columns = init(path), columns_of(path)

@@ -1,7 +1,8 @@
 import numpy as np
+import pandas as pd
 import pytest
 
-from mirrorpoll.formats.answers import Source, infer_questionnaire
+from mirrorpoll.formats.answers import Source, infer_questionnaire, read_together
 from mirrorpoll.survey import EVERYONE, Group, InputError
 from tests.formats.surveys import AGREE, options, read_answers, said, survey, write
 
@@ -92,3 +93,19 @@ def test_counts_take_no_weights_and_fractional_ones_are_warned_of(tmp_path):
     assert said(read_answers(path).warnings, "add the base as `n`")
     with pytest.raises(InputError, match="table of counts"):
         read_answers(path, weight="count")
+
+
+def test_a_table_of_counts_tells_simulators_which_attributes_to_read():
+    table = {"question": "q1", "option": [1, 3], "count": 5, "attribute": "sex", "group": "F"}
+    model = Source(pd.DataFrame({"q1": [1], "sex": ["F"], "age": [30]}))
+    _, simulators = read_together(Source(pd.DataFrame(table)), {"m": model}, ONE)
+    assert list(simulators["m"].attributes) == ["sex"]
+
+
+@pytest.mark.parametrize(("column", "same"), [("people", True), ("model", False)])
+def test_both_sides_counts_may_stand_side_by_side(column, same):
+    table = pd.DataFrame({"question": "q1", "option": [1, 3], "people": [3, 1], "model": [1, 3]})
+    people, model = (Source(table, columns={"count": name}) for name in ("people", column))
+    read = read_together(people, {"m": model}, ONE)[1]["m"]
+    assert read.counts.shares[0, 0, 0] == (0.75 if same else 0.25)
+    assert ("same-cells" in [found.code for found in read.diagnostics]) == same

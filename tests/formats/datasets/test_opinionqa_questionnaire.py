@@ -76,7 +76,9 @@ def test_a_literal_is_never_executed(folder, tmp_path):
     ("change", "message"),
     [
         ({"references": "[" * 5000 + "]" * 5000}, "not a plain list"),
-        ({"references": "-" * 50_000 + "1"}, "not a plain list"),
+        pytest.param(
+            {"references": "-" * 50_000 + "1"}, "not a plain list", marks=pytest.mark.slow
+        ),
         ({"references": "['None', 'So"}, "not a plain list"),
         ({"references": ["x"] * 25_000}, "limit of 100,000"),
         ({"option_mapping": "{1.0: ['a']}"}, "not a plain dict"),

@@ -1,6 +1,6 @@
 """Collects a reader's notes and warnings, with one sentence for all the questions that share it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from mirrorpoll.survey import Diagnostic, listing, note, warning
@@ -12,21 +12,22 @@ _MOST_NAMED = 12
 class DiagnosticLog:
     """The `{}` in a sentence is filled with every name that was given for it, in any call."""
 
-    def __init__(self, source: str = "") -> None:
+    def __init__(self, source: str = "", *, about: Sequence[str] = ()) -> None:
+        """`about` gives the ids of questions that everything in this log concerns."""
+        self._about = about
         self._prefix = f"{source}: " if source else ""
         self._sentences: dict[str, tuple[Diagnostic, dict[str, None]]] = {}
         self._suspects: list[tuple[str, str, Iterable[str]]] = []
 
     def note(self, code: str, sentence: str, *names: str, about: Iterable[str] = ()) -> None:
-        """`about` gives the ids of the questions concerned."""
         self._add(note(code, sentence).about(questions=about), names)
 
     def warn(self, code: str, sentence: str, *names: str, about: Iterable[str] = ()) -> None:
         self._add(warning(code, sentence).about(questions=about), names)
 
-    def suspect(self, value: str, column: str, about: Iterable[str] = ()) -> None:
+    def suspect(self, value: str, column: str) -> None:
         """Record a value that looks like a missing code but is not declared as one."""
-        self._suspects.append((value, column, about))
+        self._suspects.append((value, column, self._about))
 
     def extend(self, other: "DiagnosticLog") -> None:
         for diagnostic, names in other._sentences.values():
@@ -36,7 +37,7 @@ class DiagnosticLog:
     def _add(self, new: Diagnostic, names: Iterable[str]) -> None:
         known, named = self._sentences.get(new.text, (new, {}))
         named.update(dict.fromkeys(names))
-        self._sentences[new.text] = known.about(questions=new.questions), named
+        self._sentences[new.text] = known.about(questions=[*self._about, *new.questions]), named
 
     @property
     def diagnostics(self) -> tuple[Diagnostic, ...]:

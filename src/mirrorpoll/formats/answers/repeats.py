@@ -7,7 +7,7 @@ import numpy as np
 from mirrorpoll.formats.answers.row_keys import Indices, combined, numbered
 from mirrorpoll.formats.answers.source_reader import Selection, SourceReader, rows_of
 from mirrorpoll.formats.answers.spellings import is_number
-from mirrorpoll.survey import listing
+from mirrorpoll.survey import InputError, listing
 
 _MOST_COLUMNS_SEARCHED = 40
 _MOST_KINDS = 50
@@ -39,10 +39,14 @@ class DistinguishingColumn:
                 if gain and len(values) <= 2 * most_repeats and score > best:
                     best, self.column, self.values = score, column, values
 
-    @property
-    def holds_names(self) -> bool:
-        """Whether its values are names, such as models, rather than numbered repetitions."""
-        return bool(self.column) and not all(map(is_number, self.values))
+    def refuse_mixed_simulators(self, found: str) -> None:
+        """Names, unlike numbered repetitions, suggest different models, unless they form groups."""
+        holds_names = self.column and not all(map(is_number, self.values))
+        if holds_names and not self.reader.is_attribute(self.column):
+            raise InputError(
+                f"{self.reader.file.source}: {found} {self.cure} If they are different simulators, "
+                f"add --simulated-column simulator={self.column}."
+            )
 
     @property
     def cure(self) -> str:

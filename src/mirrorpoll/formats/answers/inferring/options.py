@@ -201,7 +201,6 @@ def _check_comparable(
                 "Simulated answers that no person gave count as options of their own: {}. If they "
                 "are other spellings or no answers, correct them or use --missing.",
                 f"{name} ({words[unseen[0]][:40]!r})",
-                about=[name],
             )
         elif _off_scale(first, other):
             log.warn(
@@ -209,18 +208,12 @@ def _check_comparable(
                 "Simulated codes lie outside the people's range in {}. Check that both sides use "
                 "the same codes, and declare those that mean no answer with --missing.",
                 name,
-                about=[name],
             )
         if any(
             code in first.labelled and match_key(label) not in map(match_key, labelled.values())
             for code, label in other.labelled.items()
         ):
-            log.warn(
-                "labels-differ",
-                "The two sides label the same code differently in {}.",
-                name,
-                about=[name],
-            )
+            log.warn("labels-differ", "The two sides label the same code differently in {}.", name)
 
 
 def _off_scale(people: _Values, other: _Values) -> bool:
@@ -239,21 +232,19 @@ def _report_guesses(
     numeric = sum(map(is_number, codes))
     for code in suspicious_codes(codes):
         if code not in labelled:
-            log.suspect(code, name, about=[name])
+            log.suspect(code, name)
     if 0 < numeric < len(codes):
         log.warn(
             "numbers-and-text",
             "Numbers are mixed with text, so all count as unordered options, in {}. If the text "
             "means no answer, declare it with --missing.",
             f"{name} ({next(code for code in codes if not is_number(code))[:40]!r})",
-            about=[name],
         )
     if any(match_key(code) in MAYBE_NULLS for code in codes):
         log.warn(
             "na-as-option",
             "NA counts as an option of {}. If it is a blank, use --missing NA.",
             name,
-            about=[name],
         )
     if declined := [code for code in codes if says_no_answer(code)]:
         log.warn(
@@ -261,19 +252,17 @@ def _report_guesses(
             "Some answers look like non-response but count as options: {}. To leave them out, "
             "name each with --missing.",
             *map(repr, declined),
-            about=[name],
         )
     if nonresponse:
         log.note(
             "nonresponse",
             "Took {} as non-response.",
             *(repr(option.label) for option in nonresponse),
-            about=[name],
         )
     if not numeric:
-        log.note("unordered", "Text answers count as unordered: {}.", name, about=[name])
+        log.note("unordered", "Text answers count as unordered: {}.", name)
     elif numeric == len(codes):
-        log.note("ordered", "Numeric codes count as ordered: {}.", name, about=[name])
+        log.note("ordered", "Numeric codes count as ordered: {}.", name)
 
 
 def _natural_order(option: Option) -> tuple[bool, float, str]:

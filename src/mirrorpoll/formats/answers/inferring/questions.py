@@ -33,7 +33,7 @@ def guess_questionnaire(
         if not forced and (reason := reason_to_leave_out(name, samples[0], missing_keys)):
             log.note("no-question", f"Left out as {reason}: {{}}.", name)
             continue
-        pending = DiagnosticLog()  # reported only if the question is kept
+        pending = DiagnosticLog(about=[name])  # reported only if the question is kept
         question = infer_question(name, samples, missing_keys, pending)
         droppable = drop_constants and not forced and shapes[0].question_per_column
         if question is None:

@@ -17,7 +17,6 @@ from mirrorpoll.formats.answers.sample_design import read_design, read_weights
 from mirrorpoll.formats.answers.shapes.base import Decoded
 from mirrorpoll.formats.answers.shapes.stacked import StackedShape
 from mirrorpoll.formats.answers.source_reader import SIMULATOR, SourceReader, rows_of
-from mirrorpoll.formats.answers.statuses import ANSWERED, read_statuses, record_of, states_of
 from mirrorpoll.survey import NOT_ASKED, InputError, Questionnaire, Respondents, Responses
 
 
@@ -44,10 +43,12 @@ class LongShape(StackedShape):
         if self.kind:
             run_columns.refuse_what_is_no_sample(table, self.kind)
         cells = Cells.of_column("answer", table, self.answer, holds_codes=from_a_run)
-        self.statuses = read_statuses(cells, status) if status else None
+        self.statuses = run_columns.read_statuses(cells, status) if status else None
         if self.statuses is not None:
             # Blank out the answer in every row whose status is not `answered`.
-            codes = np.where(self.statuses == ANSWERED, cells.codes, np.intp(len(cells.texts)))
+            codes = np.where(
+                self.statuses == run_columns.ANSWERED, cells.codes, np.intp(len(cells.texts))
+            )
             cells = replace(cells, texts=[*cells.texts, ""], codes=codes)
             if reader.attributes is None:
                 self.attributes = {n: c for n, c in self.attributes.items() if c != status}
@@ -71,8 +72,8 @@ class LongShape(StackedShape):
             answers[respondent[cells.positions], place] = read
         run = None
         if self.statuses is not None:
-            run = record_of(self.statuses, rows)
-            answers = states_of(run, answers)
+            run = run_columns.record_of(self.statuses, rows)
+            answers = run_columns.states_of(run, answers)
 
         for role in reader.design_columns.keys() - {"weight"}:
             self._describing_rows(reader.design_columns[role], respondent, required=True)
@@ -135,11 +136,7 @@ class LongShape(StackedShape):
                     f"{table.source}: {found} {apart.cure} "
                     f"If they are one person's repeated answers, add --psu {self.identifier}."
                 )
-            if apart.holds_names and not reader.is_attribute(apart.column):
-                raise InputError(
-                    f"{table.source}: {found} {apart.cure} If they are different simulators, "
-                    f"add --simulated-column simulator={apart.column}."
-                )
+            apart.refuse_mixed_simulators(found)
             reader.log.warn(
                 "repeated-personas",
                 f"{found} One persona's answers count as a cluster. {apart.cure}",

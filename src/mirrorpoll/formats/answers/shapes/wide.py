@@ -20,7 +20,6 @@ from mirrorpoll.formats.answers.tick_boxes import fill_unticked
 from mirrorpoll.formats.tables.table import name_key
 from mirrorpoll.survey import (
     NOT_ASKED,
-    InputError,
     Questionnaire,
     Respondents,
     Responses,
@@ -144,12 +143,8 @@ class WideShape(TableShape):
                 f"If they are one person's repeated answers, add --psu {identifier}. If each row "
                 "is one answer, add --column question=COLUMN --column answer=COLUMN.",
             )
-        elif apart.holds_names and not reader.is_attribute(apart.column):
-            raise InputError(
-                f"{table.source}: {found} {apart.cure} If they are different simulators, add "
-                f"--simulated-column simulator={apart.column}."
-            )
         else:
+            apart.refuse_mixed_simulators(found)
             reader.log.warn(
                 "repeated-personas", f"{found} One persona's rows count as a cluster. {apart.cure}"
             )
