@@ -42,7 +42,7 @@ PEERS = ("baseline", "padded", "llama")
 @dataclass(frozen=True)
 class Workload:
     title: str
-    target: float | None  # times the baseline's rate
+    target: float | None  # the least ratio to the baseline's rate, if there is one
     personas: int
     questions: int
     # How much each peer is timed on: conversations under memory, and otherwise answers

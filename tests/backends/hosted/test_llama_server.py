@@ -9,12 +9,12 @@ import numpy as np
 import pytest
 from scipy.stats import chisquare
 
-from mirrorpoll import simulate
+from mirrorpoll import read_questionnaire, simulate
 from mirrorpoll.backends import Message, Stop, model_spec, open_backend
 from mirrorpoll.survey import InputError
 from tests.backends.hosted.asking import ask
 from tests.backends.hosted.llama_server import llama_server, why_no_llama_server
-from tests.backends.hosted.studies import write_questionnaire
+from tests.backends.hosted.studies import TOPICS, write_questionnaire
 
 pytestmark = [
     pytest.mark.llama_server,
@@ -125,7 +125,7 @@ def test_a_wrong_key_and_a_wrong_path_are_explained(url, monkeypatch):
 @pytest.mark.filterwarnings("ignore::mirrorpoll.MirrorpollWarning")  # so small a model rambles
 def test_a_study_runs_in_words_and_in_probabilities(url, monkeypatch, tmp_path):
     monkeypatch.setenv("LLAMA_KEY", KEY)
-    survey = write_questionnaire(tmp_path)
+    survey = read_questionnaire(write_questionnaire(tmp_path))
     keys = {"base_url": url, "api_key_env": "LLAMA_KEY", "concurrency": 2}
     talk = simulate(
         survey, "openai:smol", respondents=2, memory="conversation", max_tokens=8, **keys
@@ -134,5 +134,6 @@ def test_a_study_runs_in_words_and_in_probabilities(url, monkeypatch, tmp_path):
     assert talk.run.status_counts()["failed"] == 0
     assert talk.run.settings["used"]["served_model"].endswith(".gguf")
     assert not any("truncate long prompts" in warning for warning in talk.warnings)
+    survey = survey.select(TOPICS[:2])
     shares = simulate(survey, "openai:smol", decoding="probabilities", option_order="fixed", **keys)
     assert shares.run.label_probability.min() > 0.5

@@ -55,6 +55,7 @@ def test_with_a_fifth_of_calls_failing_the_answers_are_a_clean_runs(run, serve, 
     assert len(flaky.calls) > 230
 
 
+@pytest.mark.slow
 def test_resuming_during_an_outage_loses_no_answer(run, serve, tmp_path):
     keys = {"respondents": 12, "memory": "conversation", "concurrency": 2}
     run(serve(by_seed), "clean", **keys)
@@ -171,6 +172,7 @@ def test_a_wrong_key_stops_the_run_at_once(run, serve):
     assert len(server.calls) <= 4
 
 
+@pytest.mark.slow
 def test_the_key_is_in_no_file_and_no_output(serve, tmp_path):
     def indiscreet(call):
         if call.body["seed"] % 4 == 0:

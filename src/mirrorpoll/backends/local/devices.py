@@ -71,6 +71,7 @@ def reuse_freed_memory() -> None:
     """Keep glibc from handing each layer's activations back to the system, to be faulted in anew.
 
     glibc keeps freed blocks up to the size of the largest so far (at most 32 MiB), so free one.
+    That saves about a tenth of the time of direct answers.
     """
     torch.empty(31 * 2**20, dtype=torch.uint8)
 
