@@ -70,7 +70,7 @@ class WordedEssay(WordedQuestion):
         return cls(id=text.question.id, prompt=text.render())
 
     def read(self, reply, order, style, *, cut_off):
-        return Outcome(Status.ANSWERED, reply)
+        return Outcome(Status.ANSWERED, reply.lower())
 
     def choices(self, answer):
         return ()
@@ -244,7 +244,9 @@ def test_kinds_without_a_column_or_a_reply(read, tmp_path, memory, above_pay):
     answers = exported(out)
     assert answers["question"].tolist() == ["trust", "why", "pay"] * 2
     essays = answers.query("question == 'why'")[["answer", "status", "reply"]]
-    assert essays.to_numpy().tolist() == [["", "answered", f"Reason {n}"] for n in (1, 2)]
+    assert essays.to_numpy().tolist() == [[f"reason {n}", "answered", f"Reason {n}"] for n in "12"]
+    reread = mp.read_responses(out / "answers.csv", survey, simulated=True)
+    assert [row[1:] for row in labelled(reread)] == labelled(model)  # after `simulator`
 
     (tmp_path / "study.yaml").write_text(
         "questionnaire: q.yaml\nmodel: openai:m\nbase_url: http://127.0.0.1:1/v1\n"

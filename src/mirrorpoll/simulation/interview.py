@@ -93,7 +93,7 @@ class Interview:
     ) -> None:
         self.script = script
         self._settings = script.condition.settings
-        self._remembers = self._settings.remembers
+        self._remembers, self._max_tokens = self._settings.remembers, self._settings.token_limit
         self._respondent = respondent
         self._questions = script.wording.questions
         self._orders = script.wording.orders(respondent.series, respondent.number)
@@ -114,15 +114,17 @@ class Interview:
         due: list[int] = []
         later: list[int] = []
         for index, place in enumerate(self._unasked):
-            applies, takes_reply = self._applies(place), self._questions[place].takes_reply
-            awaits_turn = self._remembers and place and not self._states[place - 1].settled
-            # Later prompts depend on whether a passage is shown, so they wait with it.
-            if awaits_turn or (applies is None and not takes_reply):
+            if self._remembers and place and not self._states[place - 1].settled:
                 later += self._unasked[index:]
+                break
+            question = self._questions[place]
+            applies = self._applies(place) if question.ask_if else True
+            if applies is None and not question.takes_reply:
+                later += self._unasked[index:]  # their prompts depend on whether it is shown
                 break
             if applies is None:
                 later.append(place)
-            elif applies and takes_reply:
+            elif applies and question.takes_reply:
                 due.append(place)
             else:
                 self._settle(place)
@@ -140,7 +142,7 @@ class Interview:
             cue=self.script.cue if continuations else "",
             temperature=1.0 if picks_likeliest else settings.temperature,
             top_p=settings.top_p,
-            max_tokens=settings.token_limit,
+            max_tokens=self._max_tokens,
             seed=distinct_seed(self._key, self._draw_index(place)),
             thread=self._respondent.name,
             continues=self._remembers and place + 1 < self.size,

@@ -40,8 +40,8 @@ def _answer_rows(
 ) -> Iterator[pd.DataFrame]:
     sheet, questions, weights = loaded.sheet, loaded.stored.questions, loaded.responses.weights
     tabulated = sheet.columns.tabulated
-    # A respondent gets a line for each column. A question without columns gets one for its
-    # reply, which points to a blank column at the end.
+    # A respondent gets a line for each column. A question without columns gets one line for its
+    # own answer, which points to a blank column at the end.
     lines = [
         (place, column)
         for place, span in enumerate(sheet.columns.of_question)
@@ -54,10 +54,10 @@ def _answer_rows(
     labels = _padded([question.continuations for question in questions])
     for rows, line in _cells(len(answers), len(lines)):
         places, columns = np.array(lines)[line].T
-        drawn = sheet.drawn[rows, places]
+        coded, drawn = codes[columns, answers[rows, columns]], sheet.drawn[rows, places]
         texts = _reply_texts(database, sheet.reply_ids[rows, places])
         frame = _keys(loaded, rows, np.array(ids, dtype=object)[line]) | {
-            "answer": codes[columns, answers[rows, columns]],
+            "answer": np.where(columns < 0, sheet.values[rows, places], coded),
             "status": np.array(STATUSES, dtype=object)[sheet.statuses[rows, places]],
             "reply": np.where(drawn >= 0, labels[places, drawn], texts),
             "first_option": codes[columns, sheet.first_shown[rows, places]],

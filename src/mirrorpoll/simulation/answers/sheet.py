@@ -43,6 +43,7 @@ class AnswerSheet:
         # What an unfinished interview has not reached counts as failed, since it is still owed.
         owed = np.outer([not ended for _, ended in rows], [q.takes_reply for q in self._questions])
         self.statuses = np.where(owed, _CODE[Status.FAILED], _CODE[Status.SKIPPED]).astype(np.int8)
+        self.values = np.full(shape, None)  # the answers to questions that fill no column
         self.first_shown = np.full(shape, -1, dtype=np.int16)
         self.label_probability = np.full(shape, np.nan, dtype=np.float32)
         self.reply_ids = np.zeros(shape, dtype=np.int64)  # 0 where nothing was asked
@@ -82,7 +83,10 @@ class AnswerSheet:
                 self.answers[row, columns] = NO_ANSWER
                 self._keep_example(place, status, stored.attempt.text)
                 continue
-            self.answers[row, columns] = question.choices(answer)
+            for column, choice in enumerate(question.choices(answer), columns.start):
+                self.answers[row, column] = choice
+            if columns.start == columns.stop:
+                self.values[cell] = answer
             if not self._from_text[place]:
                 self.drawn[cell] = question.continuation_index(answer, order)
             if self.shares is not None and shares is not None:
@@ -162,6 +166,7 @@ class AnswerSheet:
     def _skip(self, place: int, rows: NDArray[np.bool_]) -> None:
         self.statuses[rows, place] = _CODE[Status.SKIPPED]
         self.first_shown[rows, place] = -1
+        self.values[rows, place] = None
         self.answers[rows, self.columns.of_question[place]] = NOT_ASKED
         if self.shares is not None:
             self.shares[rows, self.columns.of_question[place]] = np.nan

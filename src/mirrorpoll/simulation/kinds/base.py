@@ -56,7 +56,10 @@ class WordedQuestion(ABC):
 
     @abstractmethod
     def choices(self, answer: Answer) -> Sequence[int]:
-        """For each of the kind's `columns`, the index of the choice that this answer puts there."""
+        """For each of the kind's `columns`, the index of the choice that this answer puts there.
+
+        The answer of a kind without columns goes to answers.csv as it is, and to no analysis.
+        """
 
     def reply_tokens(self, style: PromptStyle) -> int | None:
         """A reply's usual length, for a dry run. None stands for `max_tokens`."""
