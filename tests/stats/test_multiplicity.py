@@ -1,18 +1,18 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from statsmodels.stats.multitest import fdrcorrection
+from scipy.stats import false_discovery_control
 
 from mirrorpoll.stats.multiplicity import benjamini_hochberg
 from mirrorpoll.survey import InputError
 
 
-def test_agrees_with_statsmodels_and_leaves_empty_cells_out():
+def test_agrees_with_scipy_and_leaves_empty_cells_out():
     rng = np.random.default_rng(0)
     p = np.round(rng.random((20, 30)) ** 3, 3)
     empty = rng.random(p.shape) < 0.2
     adjusted = benjamini_hochberg(np.where(empty, np.nan, p))
-    assert_allclose(adjusted[~empty], fdrcorrection(p[~empty])[1])
+    assert_allclose(adjusted[~empty], false_discovery_control(p[~empty]))
     assert np.isnan(adjusted[empty]).all()
 
 

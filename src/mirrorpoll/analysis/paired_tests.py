@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.stats import ttest_1samp
+from scipy.special import stdtr, stdtrit
 
 from mirrorpoll.analysis.columns import Columns, mean_of_defined
 from mirrorpoll.analysis.comparison import (
@@ -77,9 +77,11 @@ def _paired_test(ours: Floats, theirs: Floats, alpha: float) -> dict[str, Any]:
         return found | {"low": 0.0, "high": 0.0, "p_value": 1.0, "note": "equal on every question"}
     if np.ptp(differences) < 1e-12:
         return found | {"note": "the same difference on every question leaves nothing to test by"}
-    test = ttest_1samp(differences, 0)
-    low, high = test.confidence_interval(1 - alpha)
-    return found | {"low": low, "high": high, "p_value": test.pvalue, "note": ""}
+    # Not `scipy.stats`, whose import costs too much: see `stats.multiplicity`.
+    error = differences.std(ddof=1) / np.sqrt(n)
+    half = stdtrit(n - 1, 1 - alpha / 2) * error
+    p_value = 2 * stdtr(n - 1, -abs(mean) / error)
+    return found | {"low": mean - half, "high": mean + half, "p_value": p_value, "note": ""}
 
 
 def _mirrored(table: pd.DataFrame) -> pd.DataFrame:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.stats import pearsonr, spearmanr
+from scipy.special import betainc
 
 from mirrorpoll.analysis.comparison import (
     Comparison,
@@ -125,6 +125,11 @@ def _correlate(first: pd.Series, second: pd.Series) -> dict[str, Any]:
         return {"n": n, "note": "fewer than three points have both values"}
     if np.ptp(values, axis=0).min() < 1e-12:
         return {"n": n, "note": "one of the two never varies"}
+    found: dict[str, Any] = {"n": n, "note": ""}
     # Rounding keeps values that differ only in their last digits tied.
-    linear, ranked = pearsonr(*values.T), spearmanr(*values.round(12).T)
-    return dict(zip(_FOUND, (n, *linear, *ranked, ""), strict=True))
+    ranks = pd.DataFrame(values.round(12)).rank().to_numpy()
+    # Not `scipy.stats`, whose import costs too much: see `stats.multiplicity`.
+    for name, points in (("pearson", values), ("spearman", ranks)):
+        r = np.corrcoef(points, rowvar=False)[0, 1]
+        found |= {name: r, f"p_{name}": betainc((n - 2) / 2, 0.5, 1 - r**2)}
+    return found
