@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from jinja2 import ChoiceLoader, DictLoader
+from mirrorpoll.analysis.verdict import Finding
 
 import mirrorpoll as mp
 from mirrorpoll.analysis import evaluate
 from mirrorpoll.analysis.distributions import scores
 from mirrorpoll.analysis.distributions.tables import questions
 from mirrorpoll.analysis.evaluation import ANALYSES
-from mirrorpoll.analysis.verdict import Finding
 from mirrorpoll.report.page import building
 from mirrorpoll.survey import NOT_ASKED, Group
 from tests.analysis.surveys import repeated, rows

@@ -9,10 +9,10 @@ from rich.cells import cell_len
 
 from mirrorpoll.report import summary_text
 from mirrorpoll.report.methods import paragraph, references
-from mirrorpoll.report.numbers import part_of, percent
 from mirrorpoll.report.verdict import answer
 from mirrorpoll.report.views import ranked
 from mirrorpoll.survey import NO_ANSWER
+from mirrorpoll.survey.wording import part_of, percent
 from tests.report import cases
 from tests.report.cases import compared, sample
 

@@ -3,7 +3,7 @@
 from mirrorpoll.analysis.between_groups import compare_groups
 from mirrorpoll.analysis.comparison.grouping import check_groups
 from mirrorpoll.analysis.evaluation import evaluate
-from mirrorpoll.analysis.power import equivalence_outlook
+from mirrorpoll.analysis.power import chance_of_yes
 from mirrorpoll.analysis.result import Evaluation, GroupComparison
 from mirrorpoll.analysis.settings import Settings
 
@@ -11,8 +11,8 @@ __all__ = [
     "Evaluation",
     "GroupComparison",
     "Settings",
+    "chance_of_yes",
     "check_groups",
     "compare_groups",
-    "equivalence_outlook",
     "evaluate",
 ]

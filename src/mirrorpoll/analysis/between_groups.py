@@ -80,7 +80,7 @@ def compare_groups(
         questionnaire=comparison.layout.questionnaire,
         groups=groups,
         settings=settings,
-        humans=describe(people, settings),
+        humans=describe(people),
         all_tables={"groups": pd.concat(frames, ignore_index=True)},
         diagnostics=comparison.log.diagnostics,
     )

@@ -15,7 +15,7 @@ def mean_of_defined(values: Floats, axis: int = -1) -> Floats:
     return ratio(np.nansum(values, axis=axis), np.count_nonzero(~np.isnan(values), axis=axis))
 
 
-def ratio(part: Floats, whole: Floats) -> Floats:
+def ratio(part: Floats | float, whole: Floats) -> Floats:
     """NaN where the whole is nothing."""
     return np.asarray(part / np.where(whole > 0, whole, np.nan))
 

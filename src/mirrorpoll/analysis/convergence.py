@@ -37,7 +37,12 @@ def convergence(comparison: Comparison) -> pd.DataFrame:
         for name, model in comparison.simulators.items():
             sample, members, whole = model.sample, model.members, comparison.cells[name]
             cells = replace(
-                whole, p=whole.p[place], q=whole.q[place], n1=whole.n1[place], n2=whole.n2[place]
+                whole,
+                unweighted=None if whole.unweighted is None else whole.unweighted[place],
+                p=whole.p[place],
+                q=whole.q[place],
+                n1=whole.n1[place],
+                n2=whole.n2[place],
             )
             if not (isinstance(sample, RowSample) and cells.compared.any()):
                 continue

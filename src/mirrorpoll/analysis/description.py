@@ -8,7 +8,6 @@ import pandas as pd
 
 from mirrorpoll.analysis.columns import mean_of_defined
 from mirrorpoll.analysis.comparison import GroupedSample
-from mirrorpoll.analysis.settings import Settings
 from mirrorpoll.stats.arrays import Floats
 from mirrorpoll.stats.complex_samples import wilson_interval
 from mirrorpoll.survey import STATUSES, Basis, Counts, Responses, RunRecord
@@ -33,14 +32,14 @@ class SampleDescription:
     health: pd.DataFrame | None
 
 
-def describe(grouped: GroupedSample, settings: Settings) -> SampleDescription:
+def describe(grouped: GroupedSample) -> SampleDescription:
     responses, counts = grouped.sample.responses, grouped.counts
     run = responses.run
     low, high = wilson_interval(counts.shares, counts.n_eff)
     used = {
         role: column
         for role, column in responses.respondents.design_columns.items()
-        if role != "weight" or settings.rules.weighted
+        if role != "weight" or grouped.sample.is_weighted
     }
     probability = mean_of_defined(run.label_probability.ravel().astype(float)) if run else np.nan
     return SampleDescription(

@@ -9,15 +9,18 @@ from mirrorpoll.analysis import (
     convergence,
     order_effects,
     paired_tests,
+    persons,
     score_correlations,
     structure,
-    verdict,
+    toplines,
 )
 from mirrorpoll.analysis.comparison import Comparison, line_up
 from mirrorpoll.analysis.description import describe
 from mirrorpoll.analysis.distributions import tables as distributions
+from mirrorpoll.analysis.effects import gaps, regressions, stretch
 from mirrorpoll.analysis.result import Evaluation
 from mirrorpoll.analysis.settings import Settings
+from mirrorpoll.analysis.uses import verdict
 from mirrorpoll.survey import InputError, MirrorpollWarning, Responses
 
 # Each table by the stem of its file. `Result.tables`, the output folder and `result.json` follow
@@ -33,6 +36,13 @@ ANALYSES: dict[str, Callable[[Comparison], pd.DataFrame]] = {
     "language_match": score_correlations.with_language,
     "entropy_correlations": score_correlations.with_entropy,
     "order_effects": order_effects.order_effects,
+    "toplines": toplines.toplines,
+    "correlations": structure.pairs_table,
+    "gaps": gaps.gaps,
+    "gap_summary": stretch.gap_summary,
+    "regressions": regressions.regressions,
+    "persons": persons.persons,
+    "uses": verdict.uses,
 }
 
 
@@ -56,12 +66,10 @@ def evaluate(
         questionnaire=comparison.layout.questionnaire,
         groups=comparison.groups,
         settings=comparison.settings,
-        humans=describe(comparison.humans, comparison.settings),
+        humans=describe(comparison.humans),
         all_tables=tables,
         diagnostics=comparison.log.diagnostics,
-        simulators={
-            name: describe(own, comparison.settings) for name, own in comparison.simulators.items()
-        },
-        verdicts=verdict.verdicts(comparison),
+        simulators={name: describe(own) for name, own in comparison.simulators.items()},
+        verdicts=comparison.once(verdict.verdicts),
         correlations=structure.matrices(comparison),
     )

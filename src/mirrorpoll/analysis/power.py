@@ -1,11 +1,13 @@
-"""How many simulated respondents it takes to show equivalence."""
+"""How many simulated respondents it takes to show a match."""
+
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtr
 
 from mirrorpoll.analysis.columns import mean_of_defined
-from mirrorpoll.analysis.comparison import (
-    line_up,
-)
+from mirrorpoll.analysis.comparison import Comparison, line_up
 from mirrorpoll.analysis.settings import Settings
 from mirrorpoll.stats.arrays import Floats
 from mirrorpoll.stats.equivalence import equivalence_rate
@@ -13,15 +15,51 @@ from mirrorpoll.survey import Counts, Responses
 
 _WANTED_RATE = 0.8
 _MOST_RESPONDENTS = 2**20
+_MOST_QUESTIONS = 50
 
 
-def equivalence_outlook(humans: Responses, respondents: float, settings: Settings) -> float:
-    """The share of questions on which a perfect simulator of this size would earn `equivalent`.
+class Advice(NamedTuple):
+    chance_if_perfect: float
+    respondents_needed: float
 
-    It is for the whole sample, and NaN when the human shares have no sample size.
-    """
+
+def advice(comparison: Comparison, name: str) -> dict[str, Advice]:
+    """For totals, and for groups if there are any: what it takes to get a yes."""
+    human, model = comparison.humans.counts, comparison.simulators[name].counts
+    # A long survey's chance is near 0 or 1, and an even spread of its questions tells which.
+    some = comparison.layout.by_id[:: -(-human.n.shape[1] // _MOST_QUESTIONS)]
+    scopes = {"totals": slice(1), "groups": slice(1, None)}
+    found = {}
+    for use, groups in scopes.items():
+        p, n1, n2 = (own[groups][:, some] for own in (human.shares, human.n_upper, model.n_upper))
+        if not len(p) or np.isnan(n2).any():
+            continue
+
+        def chance(n2: Floats, p: Floats = p, n1: Floats = n1) -> Floats:
+            return _chance_of_yes(p, n1, n2, human.n.shape[1], comparison.settings)
+
+        needed = _fewest(lambda sizes: chance(sizes[:, None]), 1)[0]
+        found[use] = Advice(float(chance(n2)[0]), float(needed))
+    return found
+
+
+def chance_of_yes(humans: Responses, respondents: float, settings: Settings) -> float:
+    """How often a perfect simulator of this size gets a yes for totals, if people have a size."""
     counts = line_up(humans, {}, (), settings).humans.counts
-    return float(perfect_rate(counts.shares, counts.n_eff, np.array(respondents), settings)[0])
+    p, n1 = counts.shares[:1], counts.n_upper[:1]
+    return float(_chance_of_yes(p, n1, np.array(respondents), n1.size, settings)[0])
+
+
+def _chance_of_yes(p: Floats, n1: Floats, n2: Floats, questions: int, settings: Settings) -> Floats:
+    """That in all these groups half the questions are `equivalent`, and no test fails by chance."""
+    rates = np.asarray(equivalence_rate(p, n1, n2, settings.margin, settings.alpha))
+    rates = np.where(np.isnan(p[..., 0]) | (n2 == 0), 0, rates)
+    mean, variance = (questions * own.mean(axis=-1) for own in (rates, rates * (1 - rates)))
+    if questions == 1:
+        each = mean
+    else:
+        each = ndtr((mean - np.ceil(questions / 2) + 0.5) / np.sqrt(np.maximum(variance, 1e-12)))
+    return np.asarray(each.prod(keepdims=True) * (1 - settings.alpha))
 
 
 def perfect_rate(p: Floats, n1: Floats, n2: Floats, settings: Settings) -> Floats:
@@ -31,14 +69,17 @@ def perfect_rate(p: Floats, n1: Floats, n2: Floats, settings: Settings) -> Float
 
 def respondents_needed(human: Counts, settings: Settings) -> Floats:
     """By group, the fewest respondents at which `perfect_rate` is 80%; NaN if none will do."""
-    best = perfect_rate(human.shares, human.n_eff, np.array(_MOST_RESPONDENTS), settings)
-    possible = best >= _WANTED_RATE
-    p, n1 = human.shares[possible], human.n_eff[possible]
-    too_few, enough = np.zeros(len(p)), np.full(len(p), float(_MOST_RESPONDENTS))
+    p, n1 = human.shares, human.n_eff
+    return _fewest(lambda sizes: perfect_rate(p, n1, sizes[:, None], settings), len(p))
+
+
+def _fewest(rate: Callable[[Floats], Floats], searches: int) -> Floats:
+    """Several bisections at once, for the least sizes at which `rate` is 80%."""
+    enough = np.full(searches, float(_MOST_RESPONDENTS))
+    possible = rate(enough) >= _WANTED_RATE
+    too_few = np.where(possible, 0, enough)
     while (enough - too_few > 1).any():
         middle = np.ceil((too_few + enough) / 2)
-        reached = perfect_rate(p, n1, middle[:, None], settings) >= _WANTED_RATE
+        reached = rate(middle) >= _WANTED_RATE
         too_few, enough = np.where(reached, too_few, middle), np.where(reached, middle, enough)
-    needed = np.full(len(best), np.nan)
-    needed[possible] = enough
-    return needed
+    return np.where(possible, enough, np.nan)

@@ -13,7 +13,7 @@ import pandas as pd
 from mirrorpoll.analysis.description import SampleDescription
 from mirrorpoll.analysis.settings import Settings
 from mirrorpoll.analysis.structure import Correlations
-from mirrorpoll.analysis.verdict import Verdict
+from mirrorpoll.analysis.uses.verdict import Verdict
 from mirrorpoll.survey import Diagnosed, Diagnostic, Group, Questionnaire
 
 

@@ -90,8 +90,10 @@ def with_language(comparison: Comparison) -> pd.DataFrame:
 
 def with_entropy(comparison: Comparison) -> pd.DataFrame:
     """One row per simulator and metric, correlated over questions with people's entropy."""
+    # In bits, entropy grows with the length of the scale, as distances do.
+    entropy = "entropy_human" if comparison.settings.rules.entropy_in_bits else "entropy_normalised"
     rows = [
-        {"simulator": name, "metric": metric} | _correlate(own[metric], own["entropy_human"])
+        {"simulator": name, "metric": metric} | _correlate(own[metric], own[entropy])
         for name, own in comparison.once(question_summary).groupby("simulator", sort=False)
         for metric in ("rejection_rate", "ks_rejection_rate", "wasserstein")
         if own[metric].notna().any()

@@ -9,6 +9,7 @@ from zlib import crc32
 import numpy as np
 
 from mirrorpoll import defaults
+from mirrorpoll.analysis.formula import Formula, parse_formula
 from mirrorpoll.survey import InputError, suggestion
 
 
@@ -28,6 +29,7 @@ class Conventions:
     greedy_is_one_answer: bool = False
     msd_over_observed_range: bool = False
     structure_per_thousand: bool = False
+    entropy_in_bits: bool = False
 
 
 CONVENTIONS = {
@@ -41,7 +43,10 @@ CONVENTIONS = {
         yates=True,
     ),
     "misalignment": Conventions(
-        include_nonresponse=True, nonresponse_on_scale=True, ks_in_listed_order=True
+        include_nonresponse=True,
+        nonresponse_on_scale=True,
+        ks_in_listed_order=True,
+        entropy_in_bits=True,
     ),
     "llm-survey-eval": Conventions(
         weighted=False,
@@ -64,6 +69,8 @@ class Settings:
     nonresponse: str | None = None
     conventions: str = defaults.CONVENTIONS
     group_languages: Mapping[str, str | Sequence[str]] = field(default_factory=dict)
+    reference: Mapping[str, object] = field(default_factory=dict)  # by column, its reference group
+    regress: Sequence[str] = ()  # formulas
 
     def __post_init__(self) -> None:
         _check_fraction("alpha", self.alpha, defaults.ALPHA)
@@ -73,6 +80,14 @@ class Settings:
         _check_choice("conventions", self.conventions, list(CONVENTIONS))
         if self.nonresponse is not None:
             _check_choice("nonresponse", self.nonresponse, ["exclude", "include"])
+        if not isinstance(self.reference, Mapping):
+            raise InputError('`reference` takes a dictionary, as in reference={"arm": "control"}.')
+        given = [self.regress] if isinstance(self.regress, str) else self.regress
+        object.__setattr__(self, "regress", tuple(parse_formula(text).text for text in given))
+
+    @property
+    def formulas(self) -> list[Formula]:
+        return [parse_formula(text) for text in dict.fromkeys(self.regress)]
 
     @property
     def rules(self) -> Conventions:

@@ -18,7 +18,7 @@ from mirrorpoll.analysis.settings import Settings
 from mirrorpoll.stats import structure
 from mirrorpoll.stats.arrays import Floats, Indices
 from mirrorpoll.stats.structure import Reals, Scores, root_mean_square
-from mirrorpoll.survey import Basis, Group, listing
+from mirrorpoll.survey import EVERYONE, Basis, Group, listing
 
 FEWEST_FOR_FLOOR = 50
 _FEWEST_IN_PAIR = 20
@@ -28,6 +28,7 @@ _COLUMNS = (
     *("norm_human", "norm_simulated", "distance", "distance_floor", "distance_debiased"),
     *("p_value", "frobenius", "constant_questions", "note"),
 )
+_PAIR_COLUMNS = ("question", "other", "r_human", "r_simulated")
 NO_PAIRS = "no pair of ordered questions was answered by enough respondents on both sides"
 NO_FLOOR = f"the floor needs {FEWEST_FOR_FLOOR} respondents on each side"
 
@@ -123,6 +124,19 @@ def distance_of(square_sum: float, pairs: int, settings: Settings) -> float:
 def distances(comparison: Comparison) -> pd.DataFrame:
     """One row per simulator, attribute and group: how far its correlations are from people's."""
     return comparison.once(_structure)[0]
+
+
+def pairs_table(comparison: Comparison) -> pd.DataFrame:
+    """One row per simulator and pair of ordered questions, for the whole sample."""
+    frames = []
+    for name, found in matrices(comparison).items():
+        ids = np.array(found.question_ids, dtype=object)
+        pairs = np.nonzero(np.triu(~np.isnan(found.human), 1))
+        keys = {"simulator": name, "attribute": EVERYONE.attribute, "group": EVERYONE.name}
+        values = (ids[pairs[0]], ids[pairs[1]], found.human[pairs], found.simulated[pairs])
+        frames.append(pd.DataFrame(keys | dict(zip(_PAIR_COLUMNS, values, strict=True))))
+    table = pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
+    return table.reindex(columns=[*_COLUMNS[:3], *_PAIR_COLUMNS])
 
 
 def matrices(comparison: Comparison) -> dict[str, Correlations]:

@@ -35,11 +35,11 @@ def preview(study: Path, out: Path) -> None:
         terminal.show(_described(condition))
     if len(plan.conditions) > 1:
         terminal.show(f"In all: {plan.calls:,} calls{_cost(plan.cost)}.")
-    outlook = ready.equivalence_outlook(plan)
+    outlook = ready.chance_of_yes(plan)
     if outlook is not None and not math.isnan(outlook):
         terminal.show(
-            f"With {plan.sample_size:,} answers a question, even a perfect simulator would be "
-            f"found equivalent\non {percentage(outlook)} of the questions, at the margin of "
+            f"With {plan.sample_size:,} answers a question, a perfect simulator would get a "
+            f"yes for totals\nabout {percentage(outlook)} of the time, at the margin of "
             f"{ready.study.settings.margin:g}."
         )
     terminal.show_caveats(plan.notes, [*ready.warnings, *plan.warnings])

@@ -6,7 +6,6 @@ Each function gives "" when the numbers support no sentence.
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mirrorpoll.report.numbers import counted, decimal, joined, known, part_of, percent, whole
 from mirrorpoll.report.text import one_line
 from mirrorpoll.report.views import (
     STATES,
@@ -19,6 +18,7 @@ from mirrorpoll.report.views import (
     question_label,
 )
 from mirrorpoll.survey import Basis
+from mirrorpoll.survey.wording import counted, decimal, joined, known, part_of, percent, whole
 
 _GUESSES = {"uniform": "uniform guessing", "normal": "a bell curve", "random": "random guessing"}
 

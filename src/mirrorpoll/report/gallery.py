@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from mirrorpoll.analysis.result import Evaluation, GroupComparison
 from mirrorpoll.report.group_findings import splits
-from mirrorpoll.report.numbers import known
 from mirrorpoll.report.views import AnyResult, Simulator, ranked
+from mirrorpoll.survey.wording import known
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from mirrorpoll.analysis.distributions.metrics import METRICS
 from mirrorpoll.analysis.result import GroupComparison
-from mirrorpoll.report.numbers import as_sentence, decimal, known
 from mirrorpoll.report.text import one_line
 from mirrorpoll.report.views import SHORT_NAMES, Row, attribute_label, rows
+from mirrorpoll.survey.wording import as_sentence, decimal, known
 
 MEASURES = {name: METRICS[name].label for name in ("tvd", "msd", "kl")} | {
     "distance": SHORT_NAMES["distance"]

@@ -5,11 +5,11 @@ from importlib.metadata import version
 
 from mirrorpoll.analysis.result import GroupComparison
 from mirrorpoll.report import findings
-from mirrorpoll.report.numbers import counted, joined, known, whole
 from mirrorpoll.report.text import one_line
 from mirrorpoll.report.views import AnyResult, Simulator, attribute_label, is_weighted
 from mirrorpoll.survey import Basis
 from mirrorpoll.survey.run_record import RunSettings
+from mirrorpoll.survey.wording import counted, joined, known, whole
 
 _REFERENCES = {
     "RADIUS": "Łajewska, Missault, Davidson and Mansour. "

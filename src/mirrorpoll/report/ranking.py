@@ -8,8 +8,8 @@ import pandas as pd
 
 from mirrorpoll.analysis.distributions.scores import VERDICTS
 from mirrorpoll.analysis.result import GroupComparison
-from mirrorpoll.report.numbers import known
 from mirrorpoll.report.views import BASELINE_LABELS, AnyResult, Row, Simulator, ranked
+from mirrorpoll.survey.wording import known
 
 _HEADLINE = {
     "tvd": "TVD",

@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mirrorpoll.report.numbers import (
+from mirrorpoll.report.text import one_line
+from mirrorpoll.report.views import Row, Simulator, rows
+from mirrorpoll.survey import STATUSES, Basis, ReplyExample, RunRecord, Status
+from mirrorpoll.survey.wording import (
     as_sentence,
     counted,
     decimal,
@@ -13,9 +16,6 @@ from mirrorpoll.report.numbers import (
     percent,
     whole,
 )
-from mirrorpoll.report.text import one_line
-from mirrorpoll.report.views import Row, Simulator, rows
-from mirrorpoll.survey import STATUSES, Basis, ReplyExample, RunRecord, Status
 
 _ENTROPY_SUBJECTS = {
     "rejection_rate": "the model is rejected in {more} groups",

@@ -9,10 +9,10 @@ from rich.text import Text
 from mirrorpoll.analysis.result import Evaluation, GroupComparison
 from mirrorpoll.report import findings
 from mirrorpoll.report.group_findings import splits
-from mirrorpoll.report.numbers import counted, decimal
 from mirrorpoll.report.text import one_line
 from mirrorpoll.report.verdict import answer
 from mirrorpoll.report.views import AnyResult, Simulator, ranked
+from mirrorpoll.survey.wording import counted, decimal
 
 _MOST_SIMULATORS = 12
 

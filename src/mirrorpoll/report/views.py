@@ -14,7 +14,7 @@ from mirrorpoll.analysis.distributions.metrics import METRICS
 from mirrorpoll.analysis.distributions.scores import VERDICTS
 from mirrorpoll.analysis.result import Evaluation, GroupComparison
 from mirrorpoll.analysis.structure import Correlations
-from mirrorpoll.analysis.verdict import Verdict
+from mirrorpoll.analysis.uses.verdict import Verdict
 from mirrorpoll.report.text import one_line
 from mirrorpoll.survey import EVERYONE, Group, Question, Questionnaire
 from mirrorpoll.survey.groups import CROSS

@@ -121,11 +121,11 @@ class ReadyStudy:
     def plan(self) -> Plan:
         return plan_study(self.study, self.questionnaire, self.humans, self.out)
 
-    def equivalence_outlook(self, plan: Plan) -> float | None:
-        """On what share of the questions a perfect simulator would be found `equivalent`."""
+    def chance_of_yes(self, plan: Plan) -> float | None:
+        """How often a perfect simulator would get a yes for totals."""
         if self.humans is None or plan.sample_size is None:
             return None
-        return analysis.equivalence_outlook(self.humans, plan.sample_size, self.study.settings)
+        return analysis.chance_of_yes(self.humans, plan.sample_size, self.study.settings)
 
     def simulate(self, *, cluster: object | None, progress: Progress | None) -> Simulated:
         simulated = simulate_study(

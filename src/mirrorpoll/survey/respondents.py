@@ -26,6 +26,8 @@ class Respondents:
     design_columns: Mapping[str, str] = field(default_factory=dict)
     # In a run, the id of the person or listed persona that each row stands for
     persons: tuple[str | None, ...] = ()
+    # Once linked to a human sample, the row there whose twin each one is, or -1
+    twin_of: NDArray[np.intp] | None = None
     # Under `personas: groups`, the only group that each row stands for
     steered_to: tuple[Group, ...] | None = None
     source: str = ""  # the file or model, for messages

@@ -1,6 +1,7 @@
 """Who answered what: the one type in which people's and models' answers meet."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 import numpy as np
@@ -63,6 +64,9 @@ class Responses(Diagnosed):
     linked: bool = True
     run: RunRecord | None = None
     diagnostics: tuple[Diagnostic, ...] = ()
+    # By question id, each respondent's number, or NaN. Such a question has one stand-in option,
+    # which its `answers` hold wherever there is a number.
+    numbers: Mapping[str, NDArray[np.float64]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.answers)

@@ -31,6 +31,7 @@ class Cells:
     layout: Layout
     settings: Settings
     greedy: bool = False
+    unweighted: Floats | None = None  # as in `SampleCounts`
 
     @cached_property
     def compared(self) -> NDArray[np.bool_]:
@@ -63,7 +64,11 @@ class Cells:
     @cached_property
     def floor(self) -> Floats:
         """The mean distance of a perfect simulator. One person's answer shows no spread."""
-        return np.where(self.tested & (self.n1 > 1), tvd_floor(self.p, self.n1, self.n2), np.nan)
+        floor = np.where(self.n1 > 1, tvd_floor(self.p, self.n1, self.n2), np.nan)
+        if self.unweighted is not None:
+            # Swamped shares are nearly one person's answer, and would promise no noise at all.
+            floor = np.fmax(floor, tvd_floor(self.unweighted, self.n1, self.n2))
+        return self.if_tested(floor)
 
     @cached_property
     def ks_positions(self) -> Floats:

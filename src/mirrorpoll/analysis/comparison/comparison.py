@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeVar, cast
 
+from mirrorpoll.analysis.comparison.bands import in_bands
 from mirrorpoll.analysis.comparison.cells import Cells
 from mirrorpoll.analysis.comparison.grouping import form_groups
 from mirrorpoll.analysis.comparison.layout import Layout, shared_layout
 from mirrorpoll.analysis.comparison.log import DiagnosticLog
+from mirrorpoll.analysis.comparison.means import Means
 from mirrorpoll.analysis.comparison.recoding import on_layout
 from mirrorpoll.analysis.comparison.samples import Sample, SampleCounts
 from mirrorpoll.analysis.settings import Settings
@@ -23,6 +25,10 @@ class GroupedSample:
     sample: Sample
     members: list[Indices]  # the sample's rows in each group
     counts: SampleCounts
+
+    @cached_property
+    def means(self) -> Means:
+        return self.sample.means(self.members, self.counts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +51,7 @@ class Comparison:
                 layout=self.layout,
                 settings=self.settings,
                 greedy=own.sample.is_greedy,
+                unweighted=human.unweighted,
             )
             for name, own in self.simulators.items()
         }
@@ -60,6 +67,8 @@ def line_up(
     humans: Responses, simulators: Mapping[str, Responses], by: Sequence[str], settings: Settings
 ) -> Comparison:
     log = DiagnosticLog()
+    humans, *banded = in_bands([humans, *simulators.values()], weighted=settings.rules.weighted)
+    simulators = dict(zip(simulators, banded, strict=True))
     given = [(humans, log), *((responses, log.of(name)) for name, responses in simulators.items())]
     for responses, own_log in given:
         own_log.add(*responses.questionnaire.diagnostics, *responses.diagnostics)
@@ -67,7 +76,7 @@ def line_up(
     samples = [on_layout(responses, layout, settings, own_log) for responses, own_log in given]
     for sample in samples:
         sample.note_blank_rows()
-    groups, members = form_groups(samples, by)
+    groups, members = form_groups(samples, [*(by or humans.own_attributes), *settings.reference])
     people, *models = (
         GroupedSample(sample, rows, sample.count(groups, rows))
         for sample, rows in zip(samples, members, strict=True)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mirrorpoll.analysis.comparison.samples import Sample
+from mirrorpoll.analysis.settings import Settings
 from mirrorpoll.stats.arrays import Indices
 from mirrorpoll.survey import (
     EVERYONE,
@@ -71,6 +72,23 @@ def form_groups(
         _check_unused(sample, ordered)
     members = [_aligned(part, ordered, whole) for part, whole in zip(parts, undivided, strict=True)]
     return ordered, members
+
+
+def reference_group(
+    groups: Sequence[Group], settings: Settings, questionnaire: Questionnaire
+) -> int | None:
+    """Which of one attribute's groups `reference` names, by its label or its code."""
+    wanted = {match_key(column): value for column, value in settings.reference.items()}
+    if not groups or (value := wanted.get(match_key(attribute := groups[0].attribute))) is None:
+        return None
+    names = [match_key(group.name) for group in groups]
+    for name in (str(value), _worded(Group(attribute, str(value)), questionnaire)):
+        if match_key(name) in names:
+            return names.index(match_key(name))
+    raise InputError(
+        f"`reference` names {str(value)!r}, but nobody has that {attribute}. "
+        + suggestion(str(value), (group.name for group in groups))
+    )
 
 
 def _aligned(part: Members, groups: Sequence[Group], undivided: set[str]) -> list[Indices]:

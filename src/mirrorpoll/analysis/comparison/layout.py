@@ -35,6 +35,20 @@ class Place(NamedTuple):
     silence: int  # where a missing code or a refusal goes
 
 
+class Measures(NamedTuple):
+    """What has a mean: each ordered question, and each option of an unordered one, as 0 or 1."""
+
+    question: NDArray[np.intp]
+    option: NDArray[np.intp]  # -1 for an ordered question
+    scores: NDArray[np.float64]  # (measures, choices): each choice's value, NaN for non-response
+
+    def part(self, measures: slice) -> "Measures":
+        return Measures(self.question[measures], self.option[measures], self.scores[measures])
+
+    def of(self, question: int) -> slice:
+        return slice(*np.searchsorted(self.question, [question, question + 1]))
+
+
 @dataclass(frozen=True, eq=False)
 class Layout:
     """The compared questionnaire as arrays of the shape (questions, choices)."""
@@ -73,6 +87,20 @@ class Layout:
     @cached_property
     def has_scale(self) -> NDArray[np.bool_]:
         return np.array([question.has_scale for question in self.questionnaire])
+
+    @cached_property
+    def measures(self) -> Measures:
+        pairs = [
+            (place, option)
+            for place, question in enumerate(self.questionnaire)
+            for option in ([-1] if question.has_scale else range(len(question.options)))
+        ]
+        question, option = np.array(pairs).T
+        chosen = np.where(
+            self.substantive[question], option[:, None] == np.arange(self.width), np.nan
+        )
+        scores = np.where(option[:, None] < 0, self.option_positions[question], chosen)
+        return Measures(question, option, scores)
 
     @cached_property
     def by_id(self) -> NDArray[np.intp]:

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mirrorpoll.analysis.columns import ratio
+from mirrorpoll.analysis.comparison.means import Values
 from mirrorpoll.analysis.comparison.rows import RowSample, shares_from
 from mirrorpoll.stats import complex_samples
 from mirrorpoll.stats.arrays import Floats, Indices
@@ -30,6 +32,14 @@ class ShareSample(RowSample):
         means = (shares * positions).sum(axis=-1)
         variances = (shares * (positions - means[..., None]) ** 2).sum(axis=-1)
         return means.astype(np.float32), variances.astype(np.float32)
+
+    def values(self, rows: Indices, measures: slice) -> Values:
+        question, _, scores = self.layout.measures.part(measures)
+        shares = self.shares[np.ix_(rows, question)] * ~np.isnan(scores)
+        mass, scores = shares.sum(axis=-1), np.nan_to_num(scores)
+        value = np.nan_to_num(ratio((shares * scores).sum(axis=-1), mass))
+        variance = ratio((shares * (scores - value[..., None]) ** 2).sum(axis=-1), mass)
+        return Values(value, mass * self._weights_on(rows, question), np.nan_to_num(variance))
 
     def _summed(self, rows: Indices, questions: slice, weights: Floats, unit: Indices) -> Floats:
         units, asked, width = unit.max(initial=0) + 1, weights.shape[1], self.layout.width

@@ -46,12 +46,19 @@ def on_layout(
         )
     design = _design(responses.respondents.design, log)
 
-    origin = _canonical_order(answers, shares, weights, design, layout)
+    ids = responses.questionnaire.ids
+    numbers = {
+        at.shared: responses.numbers[ids[at.own]]
+        for at in columns
+        if ids[at.own] in responses.numbers
+    }
+    origin = _canonical_order(answers, shares, numbers, weights, design, layout)
     if weights is not None:
         origin = origin[weights[origin].any(axis=1)]
         weights = None if (weights[origin] == 1).all() else weights[origin]
     design = None if design is None else design.take(origin)
-    rows = (responses, layout, log, origin, answers[origin], weights, design)
+    numbers = {place: own[origin] for place, own in numbers.items()}
+    rows = (responses, layout, log, origin, answers[origin], weights, design, numbers)
     return RowSample(*rows) if shares is None else ShareSample(*rows, shares[origin])
 
 
@@ -137,6 +144,7 @@ def _design(design: Design | None, log: DiagnosticLog) -> Design | None:
 def _canonical_order(
     answers: NDArray[np.int16],
     shares: Floats | None,
+    numbers: dict[int, Floats],
     weights: Floats | None,
     design: Design | None,
     layout: Layout,
@@ -148,6 +156,8 @@ def _canonical_order(
         parts = [by_question[question].astype(np.uint64)]
         if shares is not None:
             parts.extend((shares[:, question].T * 2**30).astype(np.uint64))
+        if question in numbers:
+            parts.append(np.nan_to_num(numbers[question]).view(np.uint64))
         for part in parts:
             digest = (digest ^ part) * np.uint64(0x9E3779B97F4A7C15)
             digest ^= digest >> np.uint64(29)

@@ -1,13 +1,14 @@
 """A sample in which each row gives one answer to each question."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mirrorpoll.analysis.columns import ratio
+from mirrorpoll.analysis.comparison.means import Means, Values
 from mirrorpoll.analysis.comparison.samples import (
     Sample,
     SampleCounts,
@@ -19,11 +20,14 @@ from mirrorpoll.stats import complex_samples
 from mirrorpoll.stats.arrays import Floats, Indices
 from mirrorpoll.stats.complex_samples import Clusters, kish_size, share_residuals
 from mirrorpoll.stats.structure import Reals
-from mirrorpoll.survey import NOT_ASKED, Basis, Design, Group
+from mirrorpoll.survey import NOT_ASKED, Basis, Counts, Design, Group
 from mirrorpoll.survey.groups import group_listing
 
 _BLOCK_ELEMENTS = 4_000_000
 _BLOCK_ROWS = 1024
+_CACHED_ELEMENTS = 100_000
+# A weight swamps a group when it is this share of the total, and this many times the median.
+_SWAMPING_SHARE, _SWAMPING_TIMES = 0.2, 10
 _FEW_CLUSTERS = 8
 _MOST_RESAMPLED_UNITS = 500
 
@@ -35,10 +39,15 @@ class RowSample(Sample):
     answers: NDArray[np.int16]
     weights: Floats | None  # (rows, 1), or (rows, questions); at most 1
     design: Design | None
+    numbers: Mapping[int, Floats]  # by a number question's place in the layout
 
     @cached_property
     def size(self) -> int:
         return int((self.answers != NOT_ASKED).any(axis=1).sum())
+
+    @property
+    def is_weighted(self) -> bool:
+        return self.weights is not None
 
     @property
     def is_greedy(self) -> bool:
@@ -103,7 +112,48 @@ class RowSample(Sample):
         for start in range(0, len(rows), _BLOCK_ROWS):
             block = slice(start, start + _BLOCK_ROWS)
             values[block] = lookup.take(starts + self.answers[rows[block]].take(questions, 1))
+        for place in np.flatnonzero(np.isin(questions, list(self.numbers))):
+            # Standardised, since float32 would lose the digits in which large numbers differ
+            measure = self.layout.measures.of(questions[place])
+            numbers = self.numbers[questions[place]][rows] - self.centres[measure]
+            values[:, place] = numbers / (np.nanmax(np.abs(numbers), initial=0) or 1)
         return values, None
+
+    @cached_property
+    def centres(self) -> Floats:
+        centres = np.zeros(len(self.layout.measures.question))
+        for question, numbers in self.numbers.items():
+            if len(given := numbers[np.isfinite(numbers)]):
+                centres[self.layout.measures.of(question)] = np.median(given)
+        return centres
+
+    def values(self, rows: Indices, measures: slice) -> Values:
+        """Each row's value on some of the layout's measures, less their `centres`."""
+        question, _, scores = self.layout.measures.part(measures)
+        # The two negative answers index the added columns.
+        lookup = np.pad(scores, ((0, 0), (2, 0)), constant_values=np.nan)
+        answers = self.answers[rows, question[0] : question[-1] + 1].take(question - question[0], 1)
+        value = lookup.take(np.arange(len(question)) * lookup.shape[1] + 2 + answers)
+        for place in np.flatnonzero(np.isin(question, list(self.numbers))):
+            value[:, place] = self.numbers[question[place]][rows] - self.centres[measures][place]
+        missing = np.isnan(value)
+        value[missing] = 0
+        return Values(value, ~missing * self._weights_on(rows, question))
+
+    def _weights_on(self, rows: Indices, questions: Indices) -> Floats:
+        if self.weights is None:
+            return np.ones((1, 1))
+        return self.weights[rows][:, questions if self.weights_differ_by_question else [0]]
+
+    def means(self, members: Sequence[Indices], counts: Counts) -> Means:
+        def summed(rows: Indices) -> Floats:
+            parts = np.array_split(rows, len(rows) * len(self.centres) // _CACHED_ELEMENTS + 1)
+            return np.stack([self.values(part, slice(None)).sums() for part in parts]).sum(axis=0)
+
+        sums = np.stack(for_each_group(summed, members), axis=1)
+        if self.responses.basis in (Basis.EXACT, Basis.STATED):
+            sums[3:6] = 0 if self.responses.basis is Basis.EXACT else np.nan
+        return Means(sums)
 
     def resampled(
         self, rows: Indices, shares: Floats, n: Floats, draws: int, rng: np.random.Generator
@@ -126,7 +176,35 @@ class RowSample(Sample):
             self._warn_of_few_clusters(self.design, groups, members)
             if self.responses.basis is Basis.SAMPLED:
                 n_upper = np.minimum(n_upper, for_each_group(self._worst_split_size, members))
-        return SampleCounts(tuple(groups), *cells, n_upper=n_upper)
+        return SampleCounts(
+            tuple(groups), *cells, n_upper=n_upper, unweighted=self._where_swamped(groups, members)
+        )
+
+    def _where_swamped(self, groups: Sequence[Group], members: Sequence[Indices]) -> Floats | None:
+        """The unweighted shares of the groups that one weight swamps, and NaN for the others."""
+        if self.weights is None:
+            return None
+        heaviest = self.weights.max(axis=1)
+        swamped = [
+            place
+            for place, rows in enumerate(members)
+            if len(weights := heaviest[rows])
+            and weights.max()
+            > max(_SWAMPING_SHARE * weights.sum(), _SWAMPING_TIMES * np.median(weights))
+        ]
+        if not swamped:
+            return None
+        named = [groups[place] for place in swamped]
+        self.log.warn(
+            "swamping-weight",
+            f"In {group_listing(named)}, one row of {self.name} holds over "
+            f"{_SWAMPING_SHARE:.0%} of the weight, so the results there rest on very few answers. "
+            "Check the weights, or trim them.",
+            groups=named,
+        )
+        shares = np.full((len(groups), *self.layout.offered.shape), np.nan)
+        shares[swamped] = [replace(self, weights=None)._tally(members[at]).shares for at in swamped]
+        return shares
 
     def _tally(self, rows: Indices) -> Tally:
         clusters = self.clusters_of(rows) if self.design is not None and len(rows) else None

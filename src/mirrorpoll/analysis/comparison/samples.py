@@ -3,12 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from mirrorpoll.analysis.comparison.layout import Layout
 from mirrorpoll.analysis.comparison.log import DiagnosticLog
+from mirrorpoll.analysis.comparison.means import Means
 from mirrorpoll.analysis.comparison.sampler import Sampler
 from mirrorpoll.stats.arrays import Floats, Indices
 from mirrorpoll.survey import EVERYONE, Counts, Group, Responses
@@ -28,6 +30,8 @@ class Tally(NamedTuple):
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SampleCounts(Counts):
     n_upper: Floats  # the size behind `tvd_upper`: `n_eff`, or less where clusters call for it
+    # What the noise floor takes for the population's shares, where one weight swamps `shares`
+    unweighted: Floats | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +53,11 @@ class Sample(ABC):
         return None
 
     @property
+    def is_weighted(self) -> bool:
+        """Weights that are all alike, or that the conventions ignore, weight nothing."""
+        return False
+
+    @property
     def is_greedy(self) -> bool:
         """Whether the shares are a fixed prompt's one greedy answer."""
         return False
@@ -68,6 +77,20 @@ class Sample(ABC):
         """(draws, questions, choices): the shares that these rows might have had by chance."""
         sampler = Sampler.for_cells(self.layout, [EVERYONE], draws, rng)
         return sampler.sampled(shares[None], n[None])[:, 0]
+
+    @cached_property
+    def centres(self) -> Floats:
+        """What `means` are measured from, so that large numbers lose no precision when squared."""
+        return np.zeros(len(self.layout.measures.question))
+
+    def means(self, members: Sequence[Indices], counts: Counts) -> Means:
+        """Each group's means. Without rows, the shares count as a simple random sample."""
+        question, _, scores = self.layout.measures
+        sizes = counts.n_eff[:, question]
+        shares = np.nan_to_num(counts.shares[:, question]) * ~np.isnan(scores)
+        totals = shares * np.nan_to_num(sizes, nan=1)[..., None]
+        sums = np.stack([(totals * np.nan_to_num(scores) ** n).sum(axis=-1) for n in range(3)])
+        return Means(np.stack([*sums, *np.where(np.isnan(sizes), np.nan, sums), 0 * sums[0]]))
 
     def note_blank_rows(self) -> None:
         if self.size is not None and (blank := len(self.origin) - self.size):

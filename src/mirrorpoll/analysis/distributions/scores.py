@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import chdtr
 
 from mirrorpoll import stats
 from mirrorpoll.analysis.columns import Columns, mean_of_defined, reasons
@@ -16,13 +17,15 @@ from mirrorpoll.analysis.comparison import (
 from mirrorpoll.analysis.comparison.samples import SampleCounts
 from mirrorpoll.analysis.distributions.baselines import score_baselines
 from mirrorpoll.analysis.distributions.metrics import score
+from mirrorpoll.analysis.spread import spread_columns
 from mirrorpoll.stats.arrays import Floats
 from mirrorpoll.stats.equivalence import respondents_needed, tvd_upper
 from mirrorpoll.stats.multiplicity import benjamini_hochberg
-from mirrorpoll.survey import listing
+from mirrorpoll.survey import Basis, listing
 
 VERDICTS = ("equivalent", "inconclusive", "different")
 HIGH_NONRESPONSE = 0.2  # above people's
+_TOO_CLOSE, _TOO_CLOSE_BY_CHANCE = 1 / 3, 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +48,7 @@ def score_simulators(comparison: Comparison) -> dict[str, Scored]:
         cells = comparison.cells[name]
         baselines = score_baselines(cells, comparison.groups)
         columns = _columns(cells, comparison.humans.counts, model.counts)
+        columns |= spread_columns(comparison.humans, model)
         _log_gaps(model.sample, cells, columns)
         scored[name] = Scored(cells, columns, baselines)
     return scored
@@ -159,6 +163,12 @@ def _log_gaps(sample: Sample, cells: Cells, columns: Columns) -> None:
             f"people's on {listing(found)}. Its shares there describe only the answers given.",
             found,
         )
+    if sample.responses.basis is Basis.SAMPLED and _is_too_close(cells, columns):
+        log.warn(
+            "too-close",
+            f"The answers of {name} are far closer to people's than another sample of real people "
+            "would be. They may be copied, leaked into the prompts or memorised.",
+        )
     run = sample.responses.run
     if run and run.settings.get("personas", {}).get("kind") == "sample":
         log.note(
@@ -166,3 +176,15 @@ def _log_gaps(sample: Sample, cells: Cells, columns: Columns) -> None:
             "Personas drawn from the human sample make the two sides positively dependent, so the "
             "tests are conservative.",
         )
+
+
+def _is_too_close(cells: Cells, columns: Columns) -> bool:
+    """Whether the whole sample's distance lies further below the floor than chance allows."""
+    sampled = (columns["tvd_floor"][0] > 0) & ~cells.exact[0]
+    if not columns["tvd"][0, sampled].sum() < _TOO_CLOSE * columns["tvd_floor"][0, sampled].sum():
+        return False
+    freedom = ((cells.p[0] + cells.q[0] > 0).sum(axis=-1) - 1)[sampled]
+    # Small samples agree exactly by chance, so the statistic is never taken for quite 0.
+    grain = freedom / np.minimum(cells.n1, cells.n2)[0, sampled]
+    statistic = (np.asarray(cells.chi_square.statistic)[0, sampled] + grain).sum()
+    return bool(chdtr(freedom.sum(), statistic) < _TOO_CLOSE_BY_CHANCE)

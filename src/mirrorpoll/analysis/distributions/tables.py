@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from mirrorpoll.analysis.columns import Columns, finite, mean_of_defined, reasons
+from mirrorpoll.analysis.columns import Columns, finite, mean_of_defined, ratio, reasons
 from mirrorpoll.analysis.comparison import (
     Cells,
     Comparison,
@@ -83,6 +83,9 @@ def question_summary(comparison: Comparison) -> pd.DataFrame:
             "ks_rejection_rate": mean_of_defined(columns["ks_reject"][1:], 0),
             **means,
             "entropy_human": columns["entropy_human"][0],
+            "entropy_normalised": ratio(
+                columns["entropy_human"][0], np.log2(own.cells.layout.offered.sum(axis=-1))
+            ),
             "note": reasons(
                 (~compared, "not answered on both sides"),
                 (
@@ -131,7 +134,11 @@ def _summary(own: Scored, interval: Columns, needed: Floats) -> Columns:
         "perfect_equivalence_rate": perfect_rate(cells.p, cells.n1, cells.n2, cells.settings),
         "respondents_needed": needed,
     }
-    return summary | {"note": _summary_notes(cells, summary), "kl": finite(summary["kl"])}
+    return summary | {
+        "note": _summary_notes(cells, summary),
+        "kl": finite(summary["kl"]),
+        **means("sd_ratio"),
+    }
 
 
 def _summary_notes(cells: Cells, summary: Columns) -> np.ndarray:

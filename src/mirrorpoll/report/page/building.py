@@ -16,13 +16,14 @@ from markupsafe import Markup, escape
 from mirrorpoll.analysis.distributions.baselines import BASELINES
 from mirrorpoll.analysis.distributions.metrics import METRICS
 from mirrorpoll.analysis.result import Evaluation, GroupComparison
-from mirrorpoll.report import colours, findings, methods, numbers, ranking, section_text, views
+from mirrorpoll.report import colours, findings, methods, ranking, section_text, views
 from mirrorpoll.report.group_findings import splits
 from mirrorpoll.report.markup import to_latex, to_markdown
 from mirrorpoll.report.page.payload import payloads
 from mirrorpoll.report.text import one_line, printable
 from mirrorpoll.report.verdict import answer
 from mirrorpoll.report.views import AnyResult, ranked
+from mirrorpoll.survey import wording
 
 PAGE_BYTES = 9_500_000
 _SCRIPTS = ("elements", "data", "questions", "grids", "charts", "main")
@@ -93,19 +94,19 @@ def _environment() -> Environment:
         finalize=lambda value: value if isinstance(value, Markup) else printable(value),
     )
     environment.filters |= {
-        "counted": numbers.counted,
-        "decimal": numbers.decimal,
-        "joined": numbers.joined,
+        "counted": wording.counted,
+        "decimal": wording.decimal,
+        "joined": wording.joined,
         "latex": to_latex,
         "markdown": to_markdown,
         "one_line": one_line,
-        "p_value": numbers.p_value,
-        "percent": numbers.percent,
+        "p_value": wording.p_value,
+        "percent": wording.percent,
         "rows": views.rows,
-        "whole": numbers.whole,
+        "whole": wording.whole,
         "with_code": _with_code,
     }
-    environment.tests["known"] = numbers.known
+    environment.tests["known"] = wording.known
     environment.globals |= {
         "BASELINES": BASELINES,
         "METRICS": METRICS,
@@ -130,6 +131,6 @@ def _with_code(sentence: str) -> Markup:
 
 def _axis_ticks(values: Iterable[float]) -> list[float]:
     """Round distances from 0 to just past the largest value."""
-    top = max((value for value in values if numbers.known(value)), default=0)
+    top = max((value for value in values if wording.known(value)), default=0)
     step = next(step for step in (0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5) if top <= 6 * step)
     return [round(step * place, 3) for place in range(max(math.ceil(top / step), 1) + 1)]

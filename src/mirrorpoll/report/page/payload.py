@@ -17,9 +17,9 @@ from numpy.typing import NDArray
 from mirrorpoll.analysis.description import SampleDescription
 from mirrorpoll.analysis.result import Evaluation
 from mirrorpoll.report import colours
-from mirrorpoll.report.numbers import as_sentence, known, percent
 from mirrorpoll.report.text import one_line
 from mirrorpoll.report.views import STATE_LABELS, STATES, Simulator, folded, group_label
+from mirrorpoll.survey.wording import as_sentence, known, percent
 
 _DIGITS = 9  # beyond these, a sum of weights strays from none or all by rounding alone
 

@@ -10,7 +10,6 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
 from mirrorpoll.report import colours
-from mirrorpoll.report.numbers import decimal, known, p_value
 from mirrorpoll.report.plots.style import label, name_columns, name_rows, panels
 from mirrorpoll.report.views import (
     STATE_LABELS,
@@ -21,6 +20,7 @@ from mirrorpoll.report.views import (
     group_of,
     question_label,
 )
+from mirrorpoll.survey.wording import decimal, known, p_value
 
 _MOST_PANELS = 8
 _MOST_TICKS = 60

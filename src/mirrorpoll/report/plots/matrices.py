@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 
 from mirrorpoll.report.colours import INK, NEUTRAL, POSITIVE, SKY
 from mirrorpoll.report.group_findings import Split
-from mirrorpoll.report.numbers import decimal
 from mirrorpoll.report.plots.style import name_columns, name_rows, panels
+from mirrorpoll.survey.wording import decimal
 
 _MOST_WITH_NUMBERS = 6
 _MOST_NAMES = 30

@@ -11,10 +11,10 @@ from matplotlib.ticker import LogLocator, NullLocator, StrMethodFormatter
 
 from mirrorpoll.analysis.result import Evaluation
 from mirrorpoll.report.colours import INK, LINES, MODEL, MUTED, RULE
-from mirrorpoll.report.numbers import decimal, known
 from mirrorpoll.report.plots.style import label, name_rows, panels
 from mirrorpoll.report.ranking import on_one_axis
 from mirrorpoll.report.views import SHORT_NAMES, Simulator, rows
+from mirrorpoll.survey.wording import decimal, known
 
 _MARKERS = "osD^vPX"
 

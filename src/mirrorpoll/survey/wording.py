@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 
-from mirrorpoll.survey import percentage
+from mirrorpoll.survey.errors import percentage
 
 
 def known(value: float | None) -> bool:

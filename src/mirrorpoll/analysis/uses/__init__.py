@@ -1,0 +1,1 @@
+"""What a simulator can be used for: totals, groups, relations and individuals."""

@@ -1,0 +1,172 @@
+"""The rule for each use, with the sentence that gives its reason."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from mirrorpoll.analysis.effects.outcomes import FAULTS
+from mirrorpoll.analysis.persons import MeanCorrelation
+from mirrorpoll.analysis.settings import Settings
+from mirrorpoll.stats.structure import DRAWS
+from mirrorpoll.survey import Questionnaire
+from mirrorpoll.survey.wording import counted, decimal, joined, known, part_of, percent
+
+Grade = Literal["yes", "partly", "no", "unknown"]
+
+# Three families of tests can each spoil `overall`, so a perfect simulator would fail three times
+# as often as alpha says. Those on groups and on relations therefore count at a third of it.
+_FAMILIES = 3
+_CLOSE_TWINS = 0.7
+_WORTHWHILE_GAIN = 0.1
+
+
+class Judgement(NamedTuple):
+    verdict: Grade
+    reason: str
+
+
+def matches(row: pd.Series, questions: int, settings: Settings) -> bool:
+    """Whether a row of the summary shows a match. A skipped question may be the worst."""
+    shown = row["equivalent"] >= questions / 2 and row["tvd_high"] < settings.margin
+    return bool(shown and not row["different"] and not row["untested"])
+
+
+def totals(whole: pd.Series, questions: int, settings: Settings) -> Judgement:
+    close, different = int(whole["equivalent"]), int(whole["different"])
+    if not whole["questions"]:
+        return Judgement("unknown", "No question could be compared in the sample as a whole.")
+    if whole["untested"] == questions:
+        return Judgement(
+            "unknown", "It has distances but no tests, because a sample size is unknown."
+        )
+    off = f"{percent(whole['tvd'])} of its answers would have to change to match people's"
+    if whole["tvd_low"] > settings.margin:
+        differs = f", and it differs on {part_of(different, questions)}" * bool(different)
+        return Judgement("no", f"On the average question {off}{differs}.")
+    if different:
+        rest = f" and matches them on {close:,}" if close else ", and is shown to match on none"
+        differs = f"It differs from these people on {part_of(different, questions)}"
+        return Judgement("partly", f"{differs}{rest * (different < questions)}.")
+    found = f"It matches these people on {part_of(close, questions)} and differs on none"
+    if matches(whole, questions, settings):
+        return Judgement("yes", f"{found if close < questions else found.partition(' and ')[0]}.")
+    if untested := int(whole["untested"]):
+        return Judgement("unknown", f"{found}, but {counted(untested, 'question')} had no test.")
+    return Judgement("unknown", f"{found}: there are too few answers to tell.")
+
+
+def groups(
+    rows: pd.DataFrame,
+    cells: pd.DataFrame,
+    gaps: pd.DataFrame,
+    survey: Questionnaire,
+    settings: Settings,
+) -> Judgement:
+    """From the subgroups' rows of the summary and of the table of questions, and the gaps."""
+    if rows.empty:
+        return Judgement("unknown", "No groups were compared. Name a column with `by`.")
+    if len(turned := gaps[gaps["outcome"] == "reversed"]):
+        apart = (turned["gap_human"] - turned["gap_simulated"]).abs() / turned["sd_human"]
+        worst = turned.iloc[int(apart.argmax())]
+        more = f", and {counted(len(turned) - 1, 'other gap')}" * (len(turned) > 1)
+        return Judgement("no", f"It reverses {_gap_name(worst, survey)}{more}.")
+    strict = settings.alpha / _FAMILIES
+    faulty = gaps[gaps["outcome"].isin(FAULTS)]
+    decided = len(faulty) + int((gaps["outcome"] == "reproduced").sum())
+    if (faulty["p_adjusted"] <= strict).any():
+        kinds = joined(f"{n:,} {kind}" for kind, n in faulty["outcome"].value_counts().items())
+        wrong = f"It gets {part_of(len(faulty), decided, 'clear gap')} wrong: {kinds}."
+        return Judgement("no" if len(faulty) > decided / 2 else "partly", wrong)
+    differing = cells[(cells["verdict"] == "different") & (cells["p_adjusted"] <= strict)]
+    if len(differing):
+        off = part_of(int((rows["different"] > 0).sum()), len(rows), "group")
+        return Judgement("partly", f"It differs from {off} on at least one question.")
+    if len(faulty) or rows["different"].any():
+        return Judgement("unknown", "It may differ in some groups, but that could be chance.")
+    matched = sum(matches(row, len(survey), settings) for _, row in rows.iterrows())
+    found = f"It matches {part_of(matched, len(rows), 'group')}"
+    if decided:
+        found += f" and reproduces {part_of(decided, decided, 'clear gap')}"
+    if matched == len(rows):
+        return Judgement("yes", f"{found}.")
+    return Judgement("unknown", f"{found}: there are too few answers to tell for every group.")
+
+
+def _gap_name(gap: pd.Series, survey: Questionnaire) -> str:
+    labels = {option.code: option.label for option in survey[gap["question"]].options}
+    option = f" ({labels[gap['option']] or gap['option']})" if gap["option"] else ""
+    other = "the rest" if gap["other"] == "rest" else gap["other"]
+    between = f"between {gap['group']} and {other} ({gap['attribute']})"
+    return f"the gap {between} on {gap['question']}{option}"
+
+
+def relations(row: pd.Series, settings: Settings) -> Judgement:
+    """From the whole sample's row of the table of structure."""
+    if not known(row["p_value"]):
+        return Judgement("unknown", f"Correlations were not tested: {row['note']}.")
+    # One paper's conventions scale the norm and the distance differently.
+    half = row["norm_human"] / (2 * np.sqrt(2) if settings.rules.structure_per_thousand else 2)
+    strength = f"people's are typically {decimal(row['norm_human'], 2)}"
+    if row["p_value"] <= max(settings.alpha / _FAMILIES, 1 / (DRAWS + 1)):
+        off = f"Its correlations between questions are {decimal(row['distance_debiased'], 2)} off"
+        return Judgement(
+            "no" if row["distance_debiased"] >= half else "partly", f"{off}, where {strength}."
+        )
+    if row["p_value"] <= settings.alpha:
+        return Judgement(
+            "unknown", "Its correlations may differ from people's, but that could be chance."
+        )
+    alike = "Its correlations between questions are within noise of people's"
+    if row["distance_floor"] < half:
+        return Judgement("yes", f"{alike}.")
+    noise = decimal(row["distance_floor"], 2)
+    return Judgement("unknown", f"{alike}, but noise is {noise} and {strength}: too much to tell.")
+
+
+def individuals(found: MeanCorrelation | None, *, linked: bool) -> Judgement:
+    if found is None:
+        why = "Too few people and their twins answered the same questions."
+        return Judgement(
+            "unknown",
+            why if linked else "Its rows are not linked to people. Name a column with `person`.",
+        )
+    interval = f"95% interval {decimal(found.low, 2)} to {decimal(found.high, 2)}"
+    twins = f"A twin's answers correlate {decimal(found.mean, 2)} with its person's ({interval})"
+    baseline = found.traits or 0
+    beside = "" if found.traits is None else f", and traits alone reach {decimal(baseline, 2)}"
+    if found.low > _CLOSE_TWINS:
+        return Judgement("yes", f"{twins}{beside}.")
+    if found.low > baseline:
+        return Judgement("partly", f"{twins}{beside}. Predicting a person takes {_CLOSE_TWINS}.")
+    if found.high < baseline + _WORTHWHILE_GAIN or (
+        found.mean <= baseline and found.high < _CLOSE_TWINS
+    ):
+        return Judgement("no", f"{twins}{beside}, so the model is not shown to add anything.")
+    return Judgement("unknown", f"{twins}{beside}: there are too few people to tell.")
+
+
+def overall(uses: dict[str, Judgement]) -> Judgement:
+    """Individuals are a stricter use than standing in for a sample, and do not count here."""
+    whole, others = uses["totals"], ("groups", "relations")
+    failing = [use for grade in ("no", "partly") for use in others if uses[use].verdict == grade]
+    if whole.verdict == "yes" and failing:
+        return Judgement(
+            "partly",
+            f"Its totals match people's, but not its {joined(failing)}. {uses[failing[0]].reason}",
+        )
+    if whole.verdict == "yes":
+        shown = ["totals", *(use for use in others if uses[use].verdict == "yes")]
+        open_uses = [use for use, own in uses.items() if own.verdict == "unknown"]
+        unknown = f" Nothing is shown for {joined(open_uses).replace(' and ', ' or ')}." * bool(
+            open_uses
+        )
+        return Judgement(
+            "yes", f"It can stand in for their {joined(shown)} on these questions.{unknown}"
+        )
+    if whole.verdict == "unknown" and failing and uses[failing[0]].verdict == "no":
+        return Judgement(
+            "no",
+            f"Its totals are undecided, and its {failing[0]} are wrong. {uses[failing[0]].reason}",
+        )
+    return whole
