@@ -5,18 +5,20 @@ from collections.abc import Sequence
 
 from mirrorpoll.survey import match_key
 
-# Matched from the start of a label's `match_key`
-_NO_ANSWER = re.compile(
-    r"(i )?(really )?(don'?t know|do not know|dk\b|can'?t (choose|say|remember)|cannot choose"
-    r"|(would )?(prefer|rather) not( to)? (say|answer|respond|disclose)|decline to|no answer"
-    # "Refuse collection" and "Refused treatment" are answers.
-    r"|refused?( to (say|answer|respond|disclose)|$)|refused( or | ?[^\w ]))"
-    r"|(refusal|not answered|no response|missing|skipped( on web)?)($| ?[/;,:(])|prefer not to"
-    r"|(ich )?weiss (es )?nicht|keine angabe|verweigert|nevím|bez odpovědi"
-    r"|(je )?ne sais? pas|no (lo )?s[eé]$"
+# Words for no answer, matched from the start of a label. A study may take its questionnaire from a
+# `.qsf` or from a data file, and non-response is shown apart from the scale. So merging these two,
+# or adding to either, would change the prompts of released studies.
+_IN_DATA = re.compile(
+    r"(don'?t|do not) know|(refused|refusal|dk|no answer|not answered|no response|missing)$"
+    r"|(refused|dk|no answer|missing) ?[/;,:(]|prefer not to|(can'?t|cannot) choose"
+    r"|skipped( on web)?$|weiss nicht|keine angabe|verweigert|nevím|bez odpovědi"
 )
-# These decline only as options that were offered. In data they may mean "not asked", or a midpoint.
-_OFFERED_WAY_OUT = re.compile(r"no opinion|not applicable|does not apply|n/a$")
+_AMONG_OPTIONS = re.compile(
+    r"(i )?(really )?(don'?t know|do not know|dk\b|refused?\b|can'?t (choose|say|remember)"
+    r"|(would )?(prefer|rather) not( to)? (say|answer|respond|disclose)"
+    r"|decline to|no answer|no opinion|not applicable|does not apply|n/a$"
+    r"|(ich )?weiss (es )?nicht|keine angabe|nevím|(je )?ne sais? pas|no (lo )?s[eé]$)"
+)
 _UNSURE = re.compile(r"(i'm |i am )?(not sure|unsure)\W*")
 _DEGREE = re.compile(
     r"\d|\b(strongly|somewhat|very|fairly|slightly|moderate\w*|extremely|completely|quite|pretty"
@@ -31,14 +33,14 @@ _OFF_THE_SCALE = re.compile(r"(it )?depends\b|other\b|none of\b|something else")
 
 
 def declines(label: str) -> bool:
-    """Whether a label says "Don't know", "Refused" or the like, wherever it stands."""
-    return _NO_ANSWER.match(match_key(label.replace("´", "'"))) is not None
+    """Whether a label in a data file says "Don't know", "Refused" or the like."""
+    return _IN_DATA.match(match_key(label).replace("´", "'")) is not None
 
 
 def nonresponse_among(labels: Sequence[str]) -> list[bool]:
     """Which of a question's options, in the order offered, decline to answer."""
     keys = [match_key(label) for label in labels]
-    found = [declines(label) or bool(_OFFERED_WAY_OUT.match(match_key(label))) for label in labels]
+    found = [bool(_AMONG_OPTIONS.match(key)) for key in keys]
     # In the middle of a list, `Not sure` and `No opinion` are a scale's midpoint.
     last = max((place for place, is_apart in enumerate(found) if not is_apart), default=0)
     found = [
