@@ -96,8 +96,11 @@ def command(name, *arguments):
     return status
 
 
-def differences(expected, found, tolerance):
-    """One message for each file that is missing, new or different. Stores are not compared."""
+def differences(expected, found, tolerance, cut=None):
+    """One message for each file that is missing, new or different. Stores are not compared.
+
+    `cut` takes a file's name and two texts, and gives the parts to compare. New files then pass.
+    """
     old, new = (
         {
             path.relative_to(folder).as_posix(): VERSION.sub(b"", path.read_bytes())
@@ -107,15 +110,16 @@ def differences(expected, found, tolerance):
         for folder in (expected, found)
     )
     messages = [f"{name} is missing" for name in sorted(old.keys() - new.keys())]
-    messages += [f"{name} is new" for name in sorted(new.keys() - old.keys())]
+    messages += [f"{name} is new" for name in sorted(new.keys() - old.keys()) if not cut]
     for name in sorted(old.keys() & new.keys()):
-        if difference := first_difference(old[name], new[name], tolerance):
+        texts = [own[name].decode(errors="backslashreplace") for own in (old, new)]
+        if difference := first_difference(*(cut(name, *texts) if cut else texts), tolerance):
             messages.append(f"{name}, {difference}")
     return messages
 
 
 def first_difference(old, new, tolerance):
-    lines = (content.decode(errors="backslashreplace").split("\n") for content in (old, new))
+    lines = (text.split("\n") for text in (old, new))
     for number, (was, now) in enumerate(zip_longest(*lines, fillvalue="(no line)"), start=1):
         if was == now:
             continue

@@ -1,4 +1,4 @@
-"""Tables, messages, prompts and seeds are those of release 0.1.0, and its stored runs resume.
+"""The tables, prompts and seeds of release 0.1.0 stay the same, and its stored runs resume.
 
 `edb1537.tar.xz` holds what that commit wrote for `cases.py`. After adding a case, record it again:
 
@@ -9,11 +9,13 @@ Never record with newer code to make a test pass: users' published numbers would
 """
 
 import tarfile
+from functools import partial
 
 import pytest
 
 from tests.released.cases import CASES
 from tests.released.outputs import differences
+from tests.released.promised import promised
 from tests.released.record import ARCHIVE
 
 # The correlations are resampled in float32, whose sums differ between processors by about 1e-8.
@@ -35,7 +37,7 @@ def released(tmp_path_factory):
 def test_the_outputs_are_those_of_the_release(name, released, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     CASES[name](released)
-    if found := differences(released / name, tmp_path, TOLERANCE):
+    if found := differences(released / name, tmp_path, TOLERANCE, partial(promised, case=name)):
         pytest.fail("\n".join([f"{tmp_path} differs from {released / name}", *found]), False)
 
 
@@ -59,3 +61,21 @@ def test_the_comparison_forgives_only_rounding(now, same, tmp_path):
         if text:
             (tmp_path / folder / "table.csv").write_text(text)
     assert (not differences(tmp_path / "was", tmp_path / "now", TOLERANCE)) == same
+
+
+@pytest.mark.parametrize(
+    ("name", "was", "now", "same"),
+    [
+        ("summary.csv", "a,b\n1,2\n", "a,b,c\n1,2,3\n", True),
+        ("summary.csv", "a,b\n1,2\n", "a,c,b\n1,3,2\n", False),
+        ("summary.csv", "a,b\n1,2\n", "a,b,c\n1,5,3\n", False),
+        ("answers.csv", "a,b\n1,2\n", "a,b,c\n1,2,3\n", False),
+        ("r.json", '{"a": [{"b": 1}]}', '{"a": [{"b": 1, "c": 2}], "d": 3}', True),
+        ("r.json", '{"a": [{"b": 1}]}', '{"a": [{"c": 2}]}', False),
+        ("r.json", '{"notes": ["x"]}', '{"notes": ["y", "x"]}', True),
+        ("r.json", '{"notes": ["x"]}', '{"notes": ["y"]}', False),
+    ],
+)
+def test_a_later_release_may_only_add(name, was, now, same):
+    before, after = promised(name, was, now, "any")
+    assert (before == after) == same

@@ -48,6 +48,7 @@ def score_simulators(comparison: Comparison) -> dict[str, Scored]:
         cells = comparison.cells[name]
         baselines = score_baselines(cells, comparison.groups)
         columns = _columns(cells, comparison.humans.counts, model.counts)
+        # After the released columns, which so keep their places
         columns |= spread_columns(comparison.humans, model)
         _log_gaps(model.sample, cells, columns)
         scored[name] = Scored(cells, columns, baselines)

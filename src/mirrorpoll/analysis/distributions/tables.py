@@ -83,9 +83,6 @@ def question_summary(comparison: Comparison) -> pd.DataFrame:
             "ks_rejection_rate": mean_of_defined(columns["ks_reject"][1:], 0),
             **means,
             "entropy_human": columns["entropy_human"][0],
-            "entropy_normalised": ratio(
-                columns["entropy_human"][0], np.log2(own.cells.layout.offered.sum(axis=-1))
-            ),
             "note": reasons(
                 (~compared, "not answered on both sides"),
                 (
@@ -94,6 +91,9 @@ def question_summary(comparison: Comparison) -> pd.DataFrame:
                 ),
                 (compared & np.isnan(means["wasserstein"]), "no answers along a scale"),
                 (np.isnan(columns["entropy_human"][0]), "no human answers for the whole sample"),
+            ),
+            "entropy_normalised": ratio(
+                columns["entropy_human"][0], np.log2(own.cells.layout.offered.sum(axis=-1))
             ),
         }
         frames.append(pd.DataFrame(frame))
