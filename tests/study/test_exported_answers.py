@@ -7,6 +7,7 @@ import pytest
 from mirrorpoll.analysis.settings import Settings
 from mirrorpoll.formats import Source
 from mirrorpoll.formats.questionnaires import read_questionnaire
+from mirrorpoll.study.comparing import Scope
 from mirrorpoll.study.evaluating import FileComparison
 from mirrorpoll.study.readers import read_responses
 from mirrorpoll.survey import InputError
@@ -40,7 +41,7 @@ def run(tmp_path):
     path = tmp_path / "questionnaire.yaml"
     path.write_text(QUESTIONNAIRE)
     survey = read_questionnaire(path)
-    comparison = FileComparison(Source(HUMANS), Settings(resamples=99), BY, path)
+    comparison = FileComparison(Source(HUMANS), Scope(Settings(resamples=99), BY), path)
 
     def run(backend, **keys):
         humans = read_responses(HUMANS, survey)

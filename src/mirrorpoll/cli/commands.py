@@ -114,14 +114,21 @@ def evaluate(
     questionnaire: opt.QuestionnaireFile = None,
     by: opt.By = None,
     missing: opt.Missing = None,
+    numeric: opt.Numeric = None,
+    question: opt.Questions = None,
+    skip: opt.Skip = None,
     weight: opt.Weight = None,
     strata: opt.Strata = None,
     psu: opt.Psu = None,
     where: opt.Where = None,
     column: opt.Column = None,
+    person: opt.Person = None,
+    simulated_person: opt.SimulatedPerson = None,
     simulated_weight: opt.SimulatedWeight = None,
     simulated_where: opt.SimulatedWhere = None,
     simulated_column: opt.SimulatedColumn = None,
+    reference: opt.Reference = None,
+    regress: opt.Regress = None,
     alpha: opt.Alpha = defaults.ALPHA,
     margin: opt.Margin = defaults.MARGIN,
     resamples: opt.Resamples = defaults.RESAMPLES,
@@ -134,8 +141,10 @@ def evaluate(
 ) -> None:
     """Compare people's answers with simulated ones from any source."""
     with exit_status():
+        from mirrorpoll.analysis.linking import Persons
         from mirrorpoll.analysis.settings import Settings
         from mirrorpoll.cli import pairs, terminal
+        from mirrorpoll.study.comparing import Scope
         from mirrorpoll.study.evaluating import FileComparison
         from mirrorpoll.study.folders import check_output
 
@@ -150,11 +159,15 @@ def evaluate(
             flag_prefix="--simulated-",
         )
         simulators = [(name, source_of(path)) for name, path in map(pairs.named_path, simulated)]
-        settings = Settings(alpha, margin, resamples, seed, nonresponse, conventions)
-        check_output(out, [humans, questionnaire, *(source.data for _, source in simulators)])
-        comparison = FileComparison(
-            people, settings, by or (), questionnaire, missing or (), encoding
+        settings = Settings(
+            *(alpha, margin, resamples, seed, nonresponse, conventions),
+            reference=pairs.mapping(reference, "--reference", "COLUMN=VALUE"),
+            regress=regress or (),
         )
+        patterns = pairs.patterns(numeric, question, skip)
+        scope = Scope(settings, by or (), patterns, Persons(person, simulated_person))
+        check_output(out, [humans, questionnaire, *(source.data for _, source in simulators)])
+        comparison = FileComparison(people, scope, questionnaire, missing or (), encoding)
         result = comparison.against(simulators)
         result.save(out, report=not no_report)
         terminal.show_caveats(result.notes, result.warnings)
@@ -171,6 +184,9 @@ def groups(
     out: opt.Out,
     questionnaire: opt.QuestionnaireFile = None,
     missing: opt.Missing = None,
+    numeric: opt.Numeric = None,
+    question: opt.Questions = None,
+    skip: opt.Skip = None,
     weight: opt.Weight = None,
     strata: opt.Strata = None,
     psu: opt.Psu = None,
@@ -190,6 +206,7 @@ def groups(
     with exit_status():
         from mirrorpoll.analysis.settings import Settings
         from mirrorpoll.cli import pairs, terminal
+        from mirrorpoll.study.comparing import Scope
         from mirrorpoll.study.evaluating import FileComparison
         from mirrorpoll.study.folders import check_output
 
@@ -198,7 +215,8 @@ def groups(
         )
         settings = Settings(alpha, margin, resamples, seed, nonresponse, conventions)
         check_output(out, [humans, questionnaire])
-        comparison = FileComparison(people, settings, by, questionnaire, missing or (), encoding)
+        scope = Scope(settings, by, pairs.patterns(numeric, question, skip))
+        comparison = FileComparison(people, scope, questionnaire, missing or (), encoding)
         result = comparison.between_groups()
         result.save(out, report=not no_report)
         terminal.show_caveats(result.notes, result.warnings)

@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 _PEOPLE = "The people"
 _SIMULATED = "The simulated answers"
+_QUESTIONS = "Questions (* and ? are wildcards)"
 _STATISTICS = "Statistics"
 
 Humans = Annotated[
@@ -59,7 +60,25 @@ Column = Annotated[
         rich_help_panel=_PEOPLE,
     ),
 ]
+Person = Annotated[
+    str | None,
+    Option(
+        "--person",
+        metavar="COLUMN",
+        help="The ids that link each simulated row to a real person.",
+        rich_help_panel=_PEOPLE,
+    ),
+]
 
+SimulatedPerson = Annotated[
+    str | None,
+    Option(
+        "--simulated-person",
+        metavar="COLUMN",
+        help="As --person, if the names differ.",
+        rich_help_panel=_SIMULATED,
+    ),
+]
 SimulatedWeight = Annotated[
     str | None,
     Option("--simulated-weight", metavar="COLUMN", help="As --weight.", rich_help_panel=_SIMULATED),
@@ -77,6 +96,49 @@ SimulatedColumn = Annotated[
     ),
 ]
 
+Numeric = Annotated[
+    list[str] | None,
+    Option(
+        "--numeric",
+        metavar="PATTERN",
+        help="Read these as numbers. Repeatable.",
+        rich_help_panel=_QUESTIONS,
+    ),
+]
+Questions = Annotated[
+    list[str] | None,
+    Option(
+        "--question",
+        metavar="PATTERN",
+        help="Compare only these. Repeatable.",
+        rich_help_panel=_QUESTIONS,
+    ),
+]
+Skip = Annotated[
+    list[str] | None,
+    Option(
+        "--skip", metavar="PATTERN", help="Leave these out. Repeatable.", rich_help_panel=_QUESTIONS
+    ),
+]
+
+Reference = Annotated[
+    list[str] | None,
+    Option(
+        "--reference",
+        metavar="COLUMN=VALUE",
+        help="The group that this column's others are compared with. Repeatable.",
+        rich_help_panel=_STATISTICS,
+    ),
+]
+Regress = Annotated[
+    list[str] | None,
+    Option(
+        "--regress",
+        metavar="FORMULA",
+        help='Fit "Y ~ A + B" on both sides. Repeatable.',
+        rich_help_panel=_STATISTICS,
+    ),
+]
 Alpha = Annotated[float, Option(help="The significance level.", rich_help_panel=_STATISTICS)]
 Margin = Annotated[
     float, Option(help="The largest distance that counts as a match.", rich_help_panel=_STATISTICS)

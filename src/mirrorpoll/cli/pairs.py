@@ -4,6 +4,7 @@ from pathlib import Path
 
 from mirrorpoll.formats import Source
 from mirrorpoll.survey import InputError
+from mirrorpoll.survey.patterns import QuestionPatterns
 
 
 def source(
@@ -17,18 +18,29 @@ def source(
     flag_prefix: str = "--",
 ) -> Source:
     """One side's file with the flags that describe it."""
-    columns = _grouped(column, f"{flag_prefix}column", "NAME=COLUMN")
-    for name, targets in columns.items():
-        if len(targets) > 1:
-            raise InputError(f"{flag_prefix}column maps {name!r} twice. Keep one.")
+    columns = mapping(column, f"{flag_prefix}column", "NAME=COLUMN")
     return Source(
         data=path,
         weight=weight,
         strata=strata,
         psu=psu,
         where=_grouped(where, f"{flag_prefix}where", "COLUMN=VALUE"),
-        columns={name: targets[0] for name, targets in columns.items()},
+        columns=columns,
     )
+
+
+def mapping(arguments: list[str] | None, flag: str, form: str) -> dict[str, str]:
+    """The pairs of a flag that takes each name once."""
+    grouped = _grouped(arguments, flag, form)
+    for name, targets in grouped.items():
+        if len(targets) > 1:
+            raise InputError(f"{flag} maps {name!r} twice. Keep one.")
+    return {name: targets[0] for name, targets in grouped.items()}
+
+
+def patterns(*flags: list[str] | None) -> QuestionPatterns:
+    """From --numeric, --question and --skip."""
+    return QuestionPatterns(*(tuple(given or ()) for given in flags))
 
 
 def named_path(argument: str) -> tuple[str | None, Path]:

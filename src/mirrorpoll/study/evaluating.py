@@ -3,21 +3,37 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeVar
 
 from mirrorpoll import analysis, defaults, formats
+from mirrorpoll.analysis.linking import Persons
 from mirrorpoll.analysis.settings import Settings
 from mirrorpoll.formats import Source, questionnaires
 from mirrorpoll.study import simulating
 from mirrorpoll.study.caveats import warn_caller
+from mirrorpoll.study.comparing import Scope
+from mirrorpoll.study.keywords import errors_worded, in_python, worded
 from mirrorpoll.study.result import GroupResult, Result
 from mirrorpoll.survey import InputError, Responses
+from mirrorpoll.survey.patterns import QuestionPatterns, as_patterns
+
+Names = str | Sequence[str] | None
+_Compared = TypeVar("_Compared", analysis.Evaluation, analysis.GroupComparison)
 
 
 def evaluate(
     humans: Responses,
     simulated: Responses | Mapping[str, Responses],
     *,
-    by: str | Sequence[str] | None = (),
+    by: Names = (),
+    numeric: Names = (),
+    questions: Names = (),
+    question: Names = (),
+    skip: Names = (),
+    person: str | None = None,
+    simulated_person: str | None = None,
+    reference: Mapping[str, object] | None = None,
+    regress: Names = (),
     alpha: float = defaults.ALPHA,
     margin: float = defaults.MARGIN,
     resamples: int = defaults.RESAMPLES,
@@ -36,6 +52,22 @@ def evaluate(
         One simulator, which is then called "model", or several by name.
     by : str or sequence of str, optional
         The columns that form groups. `"sex:party"` crosses two.
+    numeric : str or sequence of str, optional
+        Questions to compare as numbers, with the wildcards `*` and `?`. Their options must stand
+        for numbers. An attribute that both sides have becomes a question.
+    questions, question : str or sequence of str, optional
+        The only questions to compare, with wildcards. The two keywords mean the same.
+    skip : str or sequence of str, optional
+        Questions to leave out, with wildcards.
+    person : str, optional
+        The column, on both sides, that says which real person a row is or stands for. A run of
+        personas that were sampled from these people is linked without it.
+    simulated_person : str, optional
+        That column's name on the simulated side, if it differs.
+    reference : mapping, optional
+        The group that a column's others are compared with, as in `{"arm": "control"}`.
+    regress : str or sequence of str, optional
+        Formulas to fit on both sides, such as `"trust ~ age + C(party)"`.
     alpha : float, default 0.05
         The significance level.
     margin : float, default 0.10
@@ -70,12 +102,18 @@ def evaluate(
       question  tvd    verdict
     0    trust  0.2  different
     """
-    settings = Settings(
-        alpha, margin, resamples, seed, nonresponse, conventions, group_languages or {}
-    )
     simulators = dict(simulated) if isinstance(simulated, Mapping) else {"model": simulated}
     known = _known_warnings(humans, *simulators.values())
-    result = Result(analysis.evaluate(humans, simulators, by=_names(by), settings=settings))
+    with errors_worded(in_python):
+        settings = Settings(
+            *(alpha, margin, resamples, seed, nonresponse, conventions, group_languages or {}),
+            reference=reference or {},
+            regress=as_patterns(regress, "regress"),
+        )
+        patterns = _patterns(numeric, questions, question, skip)
+        scope = Scope(settings, _names(by), patterns, Persons(person, simulated_person))
+        numbers = scope.numeric_in([humans, *simulators.values()])
+        result = Result(_for_python(scope.evaluate(humans, simulators, numbers)))
     warn_caller(result.warnings, known=known)
     return result
 
@@ -84,6 +122,10 @@ def compare_groups(
     humans: Responses,
     *,
     by: str | Sequence[str],
+    numeric: Names = (),
+    questions: Names = (),
+    question: Names = (),
+    skip: Names = (),
     seed: int = defaults.SEED,
     nonresponse: str | None = None,
     conventions: str = defaults.CONVENTIONS,
@@ -96,6 +138,8 @@ def compare_groups(
         The people's answers.
     by : str or sequence of str
         The columns that form groups. Each column's groups are compared in pairs.
+    numeric, questions, question, skip : str or sequence of str, optional
+        The questions to compare as numbers, to keep and to leave out, as for `evaluate`.
     seed : int, default 0
         One seed gives one result.
     nonresponse : {"exclude", "include"}, optional
@@ -120,7 +164,9 @@ def compare_groups(
     """
     settings = Settings(seed=seed, nonresponse=nonresponse, conventions=conventions)
     known = _known_warnings(humans)
-    result = GroupResult(analysis.compare_groups(humans, by=_names(by), settings=settings))
+    with errors_worded(in_python):
+        scope = Scope(settings, _names(by), _patterns(numeric, questions, question, skip))
+        result = GroupResult(_for_python(scope.between_groups(humans, scope.numeric_in([humans]))))
     warn_caller(result.warnings, known=known)
     return result
 
@@ -130,8 +176,7 @@ class FileComparison:
     """What the `evaluate` and `groups` commands share."""
 
     humans: Source
-    settings: Settings
-    by: Sequence[str] = ()
+    scope: Scope
     questionnaire: Path | None = None
     missing: Sequence[str] = ()
     encoding: str | None = None
@@ -139,11 +184,11 @@ class FileComparison:
     def against(self, simulated: Sequence[tuple[str | None, Source]]) -> Result:
         """Evaluate files and run folders, each under its given name or its stem."""
         humans, simulators = self._read(_named_sources(simulated))
-        return Result(analysis.evaluate(humans, simulators, by=self.by, settings=self.settings))
+        return Result(self.scope.evaluate(humans, simulators, list(humans.numbers)))
 
     def between_groups(self) -> GroupResult:
         humans, _ = self._read({})
-        return GroupResult(analysis.compare_groups(humans, by=self.by, settings=self.settings))
+        return GroupResult(self.scope.between_groups(humans, ()))
 
     def _read(self, simulated: Mapping[str, Source]) -> tuple[Responses, dict[str, Responses]]:
         questionnaire = None
@@ -152,7 +197,9 @@ class FileComparison:
                 self.questionnaire, encoding=self.encoding
             )
         humans = replace(self.humans, missing=self.missing, encoding=self.encoding)
-        return formats.read_together(humans, simulated, questionnaire, by=self.by)
+        runs = [source.data for source in simulated.values() if isinstance(source.data, Responses)]
+        by, wanted = self.scope.by, self.scope.wanted(runs)
+        return formats.read_together(humans, simulated, questionnaire, by=by, wanted=wanted)
 
 
 def _named_sources(simulated: Sequence[tuple[str | None, Source]]) -> dict[str, Source]:
@@ -190,7 +237,16 @@ def _stem(path: Path) -> str:
     return Path(path.stem).stem if compressed else path.stem
 
 
-def _names(by: str | Sequence[str] | None) -> list[str]:
+def _patterns(numeric: Names, questions: Names, question: Names, skip: Names) -> QuestionPatterns:
+    kept = (*as_patterns(questions, "questions"), *as_patterns(question, "question"))
+    return QuestionPatterns(as_patterns(numeric, "numeric"), kept, as_patterns(skip, "skip"))
+
+
+def _for_python(compared: _Compared) -> _Compared:
+    return replace(compared, diagnostics=worded(compared.diagnostics, in_python))
+
+
+def _names(by: Names) -> list[str]:
     return [by] if isinstance(by, str) else [] if by is None else list(by)
 
 

@@ -7,21 +7,32 @@ from pathlib import Path
 import pandas as pd
 
 from mirrorpoll import formats
-from mirrorpoll.formats import questionnaires
 from mirrorpoll.study import simulating
 from mirrorpoll.study.caveats import warn_caller
+from mirrorpoll.study.keywords import (
+    errors_worded,
+    in_python,
+    questionnaire_worded,
+    responses_worded,
+)
+from mirrorpoll.study.questions import questionnaire_from
+from mirrorpoll.study.selecting import numeric_names, with_numbers
 from mirrorpoll.survey import InputError, Questionnaire, Responses, listing
+from mirrorpoll.survey.patterns import QuestionPatterns, as_patterns
 
 StrPath = str | PathLike[str]
 
 
-def read_questionnaire(source: StrPath, *, encoding: str | None = None) -> Questionnaire:
+def read_questionnaire(
+    source: StrPath | Mapping[str, object], *, encoding: str | None = None
+) -> Questionnaire:
     """Read a questionnaire.
 
     Parameters
     ----------
-    source : path
-        A YAML or JSON file, a spreadsheet, a Qualtrics `.qsf`, a `.sav`, a `.dta` or a folder.
+    source : path or mapping
+        A YAML or JSON file, a spreadsheet, a Qualtrics `.qsf`, a `.sav`, a `.dta` or a folder;
+        or a dictionary with the keys of a YAML file.
     encoding : str, optional
         Of a text file.
 
@@ -41,15 +52,18 @@ def read_questionnaire(source: StrPath, *, encoding: str | None = None) -> Quest
     >>> _ = Path("pets.yaml").write_text("questions: [{id: dog, text: Dog, options: [Yes, No]}]")
     >>> mp.read_questionnaire("pets.yaml").ids
     ('dog',)
+    >>> mp.read_questionnaire({"questions": [{"id": "cat", "options": {1: "Yes", 0: "No"}}]}).ids
+    ('cat',)
     """
-    questionnaire = questionnaires.read_questionnaire(Path(source), encoding=encoding)
+    with errors_worded(in_python):
+        questionnaire = questionnaire_worded(questionnaire_from(source, encoding), in_python)
     warn_caller(questionnaire.warnings)
     return questionnaire
 
 
 def read_responses(
     source: StrPath | pd.DataFrame,
-    questionnaire: Questionnaire | StrPath | None = None,
+    questionnaire: Questionnaire | StrPath | Mapping[str, object] | None = None,
     *,
     weight: str | None = None,
     strata: str | None = None,
@@ -58,6 +72,7 @@ def read_responses(
     columns: Mapping[str, str] | None = None,
     missing: Sequence[object] = (),
     attributes: Sequence[str] | None = None,
+    numeric: str | Sequence[str] | None = (),
     encoding: str | None = None,
     simulated: bool = False,
 ) -> Responses:
@@ -67,7 +82,7 @@ def read_responses(
     ----------
     source : path or pandas.DataFrame
         A file, a folder of files, or the folder of a run with one condition.
-    questionnaire : Questionnaire or path, optional
+    questionnaire : Questionnaire, path or mapping, optional
         Without one, the questions and their options are inferred from the table.
     weight, strata, psu : str, optional
         The columns of the sampling design.
@@ -79,6 +94,8 @@ def read_responses(
         Further codes that mean no answer.
     attributes : sequence of str, optional
         The columns to keep for personas and groups. By default, all that are not questions.
+    numeric : str or sequence of str, optional
+        The columns or questions to read as numbers, with the wildcards `*` and `?`.
     encoding : str, optional
         Of a text file.
     simulated : bool, default False
@@ -104,23 +121,29 @@ def read_responses(
     >>> women.to_frame(labels=True)["dog"].tolist(), women.weights.tolist()
     (['Yes', 'No'], [1.5, 1.0])
     """
+    patterns = QuestionPatterns(numeric=as_patterns(numeric, "numeric"))
     if not isinstance(source, pd.DataFrame) and simulating.is_run(Path(source)):
         if any((weight, strata, psu, where, columns, missing)):
             raise InputError(
                 f"{source} is a run, which knows its own design, columns and codes. "
                 "Leave those arguments out, or read its answers.csv."
             )
-        responses = _only_condition(Path(source))
+        with errors_worded(in_python):
+            run = [_only_condition(Path(source))]
+            (responses,) = with_numbers(run, numeric_names(run, patterns, ()))
     else:
         if questionnaire is not None and not isinstance(questionnaire, Questionnaire):
             questionnaire = read_questionnaire(questionnaire, encoding=encoding)
         data = source if isinstance(source, pd.DataFrame) else Path(source)
-        responses = formats.read_responses(
-            formats.Source(data, weight, strata, psu, where, columns, missing, encoding),
-            questionnaire,
-            attributes=attributes,
-            simulated=simulated,
-        )
+        with errors_worded(in_python):
+            responses = formats.read_responses(
+                formats.Source(data, weight, strata, psu, where, columns, missing, encoding),
+                questionnaire,
+                attributes=attributes,
+                simulated=simulated,
+                wanted=formats.Wanted(patterns),
+            )
+    responses = responses_worded(responses, in_python)
     warn_caller(responses.warnings)
     return responses
 

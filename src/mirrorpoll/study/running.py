@@ -6,16 +6,28 @@ from pathlib import Path
 
 from mirrorpoll import analysis, formats
 from mirrorpoll.formats.questionnaires import read_questionnaire
+from mirrorpoll.formats.tables.table import name_key
 from mirrorpoll.simulation import Progress
 from mirrorpoll.study.caveats import warn_caller
+from mirrorpoll.study.checking import check_comparison
 from mirrorpoll.study.folders import RUN_FILES, check_output
+from mirrorpoll.study.keywords import (
+    errors_worded,
+    in_a_study,
+    questionnaire_worded,
+    responses_worded,
+    worded,
+)
 from mirrorpoll.study.planning import Plan, plan_study
+from mirrorpoll.study.questions import asked_questions
 from mirrorpoll.study.result import Result
 from mirrorpoll.study.simulating import Simulated, simulate_study
 from mirrorpoll.study.study_file import Study, load_study
-from mirrorpoll.survey import Questionnaire, Responses, RunError, warning
+from mirrorpoll.survey import InputError, Questionnaire, Responses, RunError, listing, warning
 from mirrorpoll.survey.diagnostics import merged
 from mirrorpoll.survey.errors import located
+from mirrorpoll.survey.number_questions import option_numbers
+from mirrorpoll.survey.patterns import QuestionPatterns
 
 
 def run_study(
@@ -97,17 +109,25 @@ class ReadyStudy:
     out: Path
 
     @classmethod
+    @errors_worded(in_a_study)
     def load(cls, path: Path, out: Path) -> "ReadyStudy":
         study = load_study(path)
         inputs = [study.questionnaire, study.humans and study.humans.data, study.keys.personas.file]
         check_output(out, inputs, RUN_FILES)
-        questionnaire = read_questionnaire(study.questionnaire)
+        questionnaire = questionnaire_worded(read_questionnaire(study.questionnaire), in_a_study)
+        with located(str(path)):
+            asked = asked_questions(questionnaire, study.keys.selection).tabulated()
+            numeric = _numeric_ids(study, asked)
         humans = None
         if study.humans is not None:
+            wanted = study.scope.wanted()
+            wanted = replace(wanted, patterns=replace(wanted.patterns, numeric=numeric))
             attributes = study.attribute_columns()
-            humans = formats.read_responses(study.humans, questionnaire, attributes=attributes)
-            with located(str(path)):
-                analysis.check_groups(humans, study.keys.by)
+            humans = formats.read_responses(
+                study.humans, questionnaire, attributes=attributes, wanted=wanted
+            )
+            humans = responses_worded(humans, in_a_study)
+            check_comparison(study, questionnaire, humans)
         return cls(study, questionnaire, humans, out)
 
     @property
@@ -118,6 +138,7 @@ class ReadyStudy:
             *(self.humans.warnings if self.humans is not None else ()),
         )
 
+    @errors_worded(in_a_study)
     def plan(self) -> Plan:
         return plan_study(self.study, self.questionnaire, self.humans, self.out)
 
@@ -125,8 +146,10 @@ class ReadyStudy:
         """How often a perfect simulator would get a yes for totals."""
         if self.humans is None or plan.sample_size is None:
             return None
-        return analysis.chance_of_yes(self.humans, plan.sample_size, self.study.settings)
+        humans, _ = self.study.scope.prepared(self.humans, {}, ())
+        return analysis.chance_of_yes(humans, plan.sample_size, self.study.settings)
 
+    @errors_worded(in_a_study)
     def simulate(self, *, cluster: object | None, progress: Progress | None) -> Simulated:
         simulated = simulate_study(
             self.study,
@@ -142,17 +165,33 @@ class ReadyStudy:
         stale = f"The scores and the report in {self.out} are from an earlier run, not this one."
         return replace(simulated, diagnostics=(*simulated.diagnostics, warning("stale", stale)))
 
+    @errors_worded(in_a_study)
     def evaluate(self, simulated: Simulated, *, report: bool = True) -> Result | None:
         """Compare and save, unless one side has no answers."""
         if self.humans is None or not simulated.responses:
             return None
-        compared = analysis.evaluate(
-            self.humans, simulated.responses, by=self.study.keys.by, settings=self.study.settings
-        )
+        numeric = list(self.humans.numbers)
+        compared = self.study.scope.evaluate(self.humans, simulated.responses, numeric)
         # A report on part of a run must say so itself, since it travels without the terminal.
-        diagnostics = merged(
-            [*simulated.incomplete_warning, *compared.diagnostics, *simulated.diagnostics]
-        )
+        found = (*simulated.incomplete_warning, *compared.diagnostics, *simulated.diagnostics)
+        if any(own.code == "lent-columns" for own in found):
+            found = tuple(own for own in found if own.code != "personas-lack-group")
+        diagnostics = merged(worded(found, in_a_study))
         result = Result(replace(compared, diagnostics=diagnostics))
         result.save(self.out, report=report)
         return result
+
+
+def _numeric_ids(study: Study, asked: Questionnaire) -> tuple[str, ...]:
+    """In a study, `numeric` reaches only what the model is asked, and no other column."""
+    patterns = QuestionPatterns(numeric=study.scope.patterns.numeric)
+    grouping = set(map(name_key, study.scope.grouping_columns))
+    taken = [name for name in asked.ids if name_key(name) in grouping]
+    patterns.check(asked.ids, taken=taken)
+    chosen = [q for q in asked if patterns.makes_numeric(q, inferred=False) and q.id not in taken]
+    if wordy := [question.id for question in chosen if option_numbers(question) is None]:
+        raise InputError(
+            f"The options of {listing(wordy)} are not numbers. Give the question `values`, or "
+            "leave it out of `numeric`."
+        )
+    return tuple(question.id for question in chosen)

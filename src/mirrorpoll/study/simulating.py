@@ -10,7 +10,6 @@ from typing import Any
 
 from mirrorpoll.backends import Backend
 from mirrorpoll.formats.documents.validation import validated
-from mirrorpoll.formats.questionnaires import read_questionnaire
 from mirrorpoll.report.csv_files import write_csv
 from mirrorpoll.simulation import Progress, store
 from mirrorpoll.simulation.answers import exports
@@ -21,6 +20,8 @@ from mirrorpoll.simulation.preparing import Prepared, prepare
 from mirrorpoll.simulation.scheduler.budget import Budget
 from mirrorpoll.simulation.scheduler.collecting import collect_replies
 from mirrorpoll.study.caveats import warn_caller
+from mirrorpoll.study.keywords import errors_worded, in_python
+from mirrorpoll.study.questions import asked_questions, questionnaire_from
 from mirrorpoll.study.study_file import Simulation, Study, as_simulation
 from mirrorpoll.study.study_keys import SimulationKeys
 from mirrorpoll.survey import (
@@ -51,7 +52,7 @@ class Simulated(Diagnosed):
 
 
 def simulate(
-    questionnaire: Questionnaire | str | PathLike[str],
+    questionnaire: Questionnaire | str | PathLike[str] | Mapping[str, object],
     model: str | Mapping[str, Any] | Backend,
     *,
     humans: Responses | None = None,
@@ -64,7 +65,7 @@ def simulate(
 
     Parameters
     ----------
-    questionnaire : Questionnaire or path
+    questionnaire : Questionnaire, path or mapping
         The questions to ask.
     model : str, mapping or Backend
         `hf:NAME`, `hf:FOLDER`, `openai:NAME`, a mapping as under a study's `model`, or a backend
@@ -107,13 +108,14 @@ def simulate(
     """
     if humans is not None and not isinstance(humans, Responses):
         raise InputError("`humans` should be what `read_responses` returns. Read it with that.")
-    simulation = _from_keywords(model, cluster, study_keys)
-    if not isinstance(questionnaire, Questionnaire):
-        questionnaire = read_questionnaire(Path(questionnaire))
-    folder = None if out is None else Path(out)
-    simulated = simulate_study(
-        simulation, questionnaire, humans, folder, cluster=cluster, progress=progress
-    )
+    with errors_worded(in_python):
+        simulation = _from_keywords(model, cluster, study_keys)
+        if not isinstance(questionnaire, Questionnaire):
+            questionnaire = questionnaire_from(questionnaire)
+        folder = None if out is None else Path(out)
+        simulated = simulate_study(
+            simulation, questionnaire, humans, folder, cluster=cluster, progress=progress
+        )
     if not simulated.responses:
         raise RunError(simulated.incomplete)
     (responses,) = simulated.responses.values()
@@ -158,7 +160,8 @@ def prepare_study(
 ) -> list[Prepared]:
     """Every condition with its wording and its respondents, or the first complaint about any."""
     with located(str(study.path)) if isinstance(study, Study) else nullcontext():
-        population = Population(study.keys, questionnaire, humans)
+        asked = asked_questions(questionnaire, study.keys.selection)
+        population = Population(study.keys, asked, humans)
         return [prepare(condition, population) for condition in study.conditions]
 
 

@@ -4,12 +4,14 @@ from dataclasses import dataclass, fields, replace
 from os import PathLike
 from pathlib import Path
 
+from mirrorpoll.analysis.linking import Persons
 from mirrorpoll.analysis.settings import Settings
 from mirrorpoll.backends import Backend
 from mirrorpoll.formats import Source
 from mirrorpoll.formats.documents.loading import load_yaml
 from mirrorpoll.formats.documents.validation import validated
 from mirrorpoll.simulation.conditions import Condition
+from mirrorpoll.study.comparing import Scope
 from mirrorpoll.study.grid import expand_grid
 from mirrorpoll.study.study_keys import SimulationKeys, StudyKeys
 from mirrorpoll.survey import Diagnosed, Diagnostic
@@ -33,7 +35,11 @@ class Study(Simulation):
     path: Path
     questionnaire: Path
     humans: Source | None
-    settings: Settings
+    scope: Scope
+
+    @property
+    def settings(self) -> Settings:
+        return self.scope.settings
 
     def attribute_columns(self) -> tuple[str, ...] | None:
         """The humans' columns that personas and `by` need. None when any may be needed."""
@@ -52,6 +58,8 @@ def load_study(path: str | PathLike[str]) -> Study:
     keys = validated(StudyKeys, load_yaml(path), path)
     with located(str(path)):
         settings = Settings(**{field.name: getattr(keys, field.name) for field in fields(Settings)})
+        persons = Persons(keys.person, keys.simulated_person, drawn_here=True)
+        scope = Scope(settings, keys.by, replace(keys.selection, numeric=keys.numeric), persons)
         simulation = as_simulation(keys, path.parent)
     humans = keys.humans and replace(keys.humans, data=_beside(path, str(keys.humans.data)))
     return Study(
@@ -59,7 +67,7 @@ def load_study(path: str | PathLike[str]) -> Study:
         path=path,
         questionnaire=_beside(path, keys.questionnaire),
         humans=humans,
-        settings=settings,
+        scope=scope,
     )
 
 

@@ -9,10 +9,19 @@ from pydantic import AfterValidator, BeforeValidator, Field, create_model, model
 
 from mirrorpoll.analysis.settings import Settings
 from mirrorpoll.backends.registry import BackendKeys
-from mirrorpoll.backends.settings import Count, Keys, Positive, as_list, short_for, without_repeats
+from mirrorpoll.backends.settings import (
+    Count,
+    Keys,
+    Names,
+    Positive,
+    as_list,
+    short_for,
+    without_repeats,
+)
 from mirrorpoll.formats import Source
 from mirrorpoll.simulation.conditions import GridSettings, Prices, SamplingSettings, SharedSettings
 from mirrorpoll.simulation.personas import PopulationSettings
+from mirrorpoll.survey.patterns import QuestionPatterns
 
 Value = TypeVar("Value")
 OneOrMore = Annotated[list[Value], BeforeValidator(as_list), Field(min_length=1)]
@@ -58,15 +67,29 @@ class SimulationKeys(SharedSettings, _GridKeys, PopulationSettings, _AllModels):
 
     templates: dict[str, object] = {}
     max_cost: Positive | None = None
+    questions: Names = ()
+    skip: Names = ()
+
+    @property
+    def selection(self) -> QuestionPatterns:
+        return QuestionPatterns(questions=self.questions, skip=self.skip)
 
 
 class _StudyKeys(SimulationKeys):
     questionnaire: str
     humans: Annotated[Source, short_for("file")] | None = None
+    numeric: Names = ()
+    person: str | None = None
+    simulated_person: str | None = None
 
 
-# Each field of the evaluation's `Settings` is a key. Two have narrower types than from Python.
-_narrower = {"resamples": Count, "group_languages": dict[str, str | list[str]]}
+# Each field of the evaluation's `Settings` is a key. Some have narrower types than from Python.
+_narrower = {
+    "resamples": Count,
+    "group_languages": dict[str, str | list[str]],
+    "reference": dict[str, str],
+    "regress": Names,
+}
 _evaluation_keys: dict[str, Any] = {
     field.name: (_narrower.get(field.name, field.type), getattr(Settings(), field.name))
     for field in fields(Settings)

@@ -24,6 +24,10 @@ class Respondents:
     design: Design | None = None
     # The columns behind `weights` and `design`, under `weight`, `strata` and `psu`
     design_columns: Mapping[str, str] = field(default_factory=dict)
+    # By name, the columns that may say who each row is, as they are written
+    identifiers: Mapping[str, pd.Categorical] = field(default_factory=dict)
+    # The names that were given a job when the table was read, and so are no answers
+    reserved: tuple[str, ...] = ()
     # In a run, the id of the person or listed persona that each row stands for
     persons: tuple[str | None, ...] = ()
     # Once linked to a human sample, the row there whose twin each one is, or -1

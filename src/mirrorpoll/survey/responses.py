@@ -1,8 +1,9 @@
 """Who answered what: the one type in which people's and models' answers meet."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from mirrorpoll.survey.counts import Counts
 from mirrorpoll.survey.diagnostics import Diagnosed, Diagnostic
 from mirrorpoll.survey.groups import EVERYONE, Group
+from mirrorpoll.survey.number_questions import option_numbers
 from mirrorpoll.survey.questionnaire import Questionnaire
 from mirrorpoll.survey.respondents import Respondents
 from mirrorpoll.survey.run_record import STATUSES, RunRecord, Status
@@ -108,13 +110,49 @@ class Responses(Diagnosed):
             silent &= self.run.statuses == STATUSES.index(Status.REFUSED)
         return silent
 
-    def to_frame(self, *, labels: bool = False) -> pd.DataFrame:
-        """The answers as a wide table.
+    def keeping(self, ids: Collection[str]) -> Self:
+        """The same answers to fewer questions, without what was said only of the others."""
+        places = [place for place, name in enumerate(self.questionnaire.ids) if name in ids]
+        return self if len(places) == len(self.questionnaire) else self._at(places)
+
+    def _at(self, places: list[int]) -> Self:
+        kept = self.questionnaire.select(self.questionnaire.ids[place] for place in places)
+        respondents, run = self.respondents, self.run
+        if self.weights is not None and self.weights.ndim == 2:
+            respondents = replace(respondents, weights=self.weights[:, places])
+        if run is not None:
+            run = replace(
+                run,
+                statuses=run.statuses[:, places],
+                first_shown=run.first_shown[:, places],
+                label_probability=run.label_probability[:, places],
+                examples=tuple(example for example in run.examples if example.question in kept),
+            )
+        dropped = set(self.questionnaire.ids) - set(kept.ids)
+        return replace(
+            self,
+            questionnaire=kept,
+            answers=self.answers[:, places],
+            respondents=respondents,
+            run=run,
+            numbers={name: own for name, own in self.numbers.items() if name in kept},
+            diagnostics=tuple(
+                found
+                for found in self.diagnostics
+                if not (found.questions and dropped.issuperset(found.questions))
+            ),
+        )
+
+    def to_frame(self, *, labels: bool = False, numbers: bool = False) -> pd.DataFrame:
+        """The answers as a wide table. Questions read as `numeric` always give their numbers.
 
         Parameters
         ----------
         labels : bool, default False
             Give each answer's label in place of its code.
+        numbers : bool, default False
+            Give numbers wherever options stand for them: a question's `values`, else its labels,
+            else its codes. Non-response is then NaN, so that it cannot enter a mean.
 
         Returns
         -------
@@ -128,11 +166,19 @@ class Responses(Diagnosed):
         >>> people = mp.read_responses(pd.DataFrame({"trust": [1, 2, 2]}))
         >>> people.to_frame()["trust"].tolist()
         ['1', '2', '2']
+        >>> people.to_frame(numbers=True)["trust"].tolist()
+        [1.0, 2.0, 2.0]
         """
-        columns = {}
+        columns: dict[str, NDArray[Any]] = {}
         for question, answers in zip(self.questionnaire, self.answers.T, strict=True):
-            texts = [choice.label if labels else choice.code for choice in question.choices]
-            columns[question.id] = np.array([*texts, None, None], dtype=object)[answers]
+            if question.id in self.numbers:
+                columns[question.id] = self.numbers[question.id]
+            elif numbers and (values := option_numbers(question)):
+                blanks = [np.nan] * (len(question.nonresponse) + 2)
+                columns[question.id] = np.array([*values, *blanks], dtype=np.float64)[answers]
+            else:
+                texts = [choice.label if labels else choice.code for choice in question.choices]
+                columns[question.id] = np.array([*texts, None, None], dtype=object)[answers]
         return pd.concat([self.attributes, pd.DataFrame(columns, self.attributes.index)], axis=1)
 
 
@@ -141,6 +187,10 @@ class ShareResponses(Responses):
     """Rows that each give a share to every choice. `answers` holds the likeliest."""
 
     shares: NDArray[np.float64]  # (respondents, questions, choices), NaN where there are none
+
+    def _at(self, places: list[int]) -> Self:
+        fewer = super()._at(places)
+        return replace(fewer, shares=self.shares[:, places, : fewer.questionnaire.width])
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -162,6 +212,12 @@ class CountedResponses(Responses):
         return cls(
             questionnaire, no_rows, nobody, linked=False, diagnostics=diagnostics, counts=counts
         )
+
+    def _at(self, places: list[int]) -> Self:
+        fewer, counts = super()._at(places), self.counts
+        shares = counts.shares[:, places, : fewer.questionnaire.width]
+        sizes = (own[:, places] for own in (counts.n, counts.n_eff, counts.nonresponse))
+        return replace(fewer, counts=Counts(counts.groups, shares, *sizes))
 
     @property
     def _extent(self) -> str:

@@ -161,7 +161,7 @@ def test_each_guess_has_its_code_and_its_questions():
     found = read_answers(pd.DataFrame(table)).diagnostics
     assert [(d.level, d.code, d.questions) for d in found] == [
         ("note", "inferred", ()),
-        ("note", "no-question", ()),
+        ("note", "no-question", ("id",)),
         ("note", "ordered", ("a", "c")),
         ("note", "unordered", ("b",)),
         ("warning", "undeclared-missing-codes", ("a", "c")),

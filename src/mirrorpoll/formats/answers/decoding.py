@@ -1,11 +1,14 @@
 """Reading tables of any shape against a questionnaire."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from mirrorpoll.formats.answers.cells import Cells
+from mirrorpoll.formats.answers.choosing import number_ids
+from mirrorpoll.formats.answers.completing import completed
 from mirrorpoll.formats.answers.inferring.questions import guess_questionnaire
 from mirrorpoll.formats.answers.matching import Rules, read_cells
+from mirrorpoll.formats.answers.number_columns import read_number_cells
 from mirrorpoll.formats.answers.same_file import drop_shared_cells
 from mirrorpoll.formats.answers.shapes.base import ROLES, SHAPES_HINT, TableShape
 from mirrorpoll.formats.answers.source_reader import MODEL, SIMULATOR, SourceReader
@@ -14,6 +17,7 @@ from mirrorpoll.formats.answers.tick_boxes import box_of, is_box, split_box
 from mirrorpoll.formats.tables import Table
 from mirrorpoll.formats.tables.table import name_key
 from mirrorpoll.survey import InputError, Question, Questionnaire, Responses, listing, suggestion
+from mirrorpoll.survey.number_questions import as_number_question
 
 
 def decode_all(
@@ -25,17 +29,26 @@ def decode_all(
 ) -> list[Responses]:
     """Each table's answers. Without a questionnaire, one is inferred from all of them."""
     if questionnaire is None:
-        guessed, found = guess_questionnaire(shapes, missing, drop_constants=drop_constants)
+        guessed, found = guess_questionnaire(
+            shapes, missing, drop_constants=drop_constants, suggest_numeric=True
+        )
         bare = replace(guessed, diagnostics=())
-        others = [_decode(s, bare, c, missing) for s, c in zip(shapes[1:], found[1:], strict=True)]
-        first = _decode(shapes[0], bare, found[0], missing)
+        numeric = number_ids(bare, shapes)
+        others = [
+            _decode(s, bare, c, missing, numeric)
+            for s, c in zip(shapes[1:], found[1:], strict=True)
+        ]
+        first = _decode(shapes[0], bare, found[0], missing, numeric)
         # The guesses are reported once, with the first table.
         return [replace(first, diagnostics=(*first.diagnostics, *guessed.diagnostics)), *others]
     found = [find_cells(shape, questionnaire) for shape in shapes]
     if shapes and not shapes[0].reader.simulated:
         for shape, own in zip(shapes[1:], found[1:], strict=True):
             drop_shared_cells(shapes[0], found[0], shape, own)
-    return [_decode(s, questionnaire, c, missing) for s, c in zip(shapes, found, strict=True)]
+    numeric = number_ids(questionnaire, shapes)
+    return [
+        _decode(s, questionnaire, c, missing, numeric) for s, c in zip(shapes, found, strict=True)
+    ]
 
 
 def find_cells(shape: TableShape, questionnaire: Questionnaire) -> dict[str, Cells]:
@@ -78,6 +91,11 @@ def _check_mapped_names(reader: SourceReader, questionnaire: Questionnaire) -> N
     source = reader.source
     known = [*questionnaire.ids, *ROLES, *reader.attributes, *questionnaire.traits]
     known += [*(source.where or {}), *filter(None, (source.weight, source.strata, source.psu))]
+    known += [
+        *reader.wanted.variables,
+        *filter(None, [reader.wanted.person, reader.wanted.simulated_person]),
+    ]
+    known += reader.questionnaire.ids if reader.questionnaire else ()  # with those that are skipped
     for name in source.columns or {}:
         if name_key(name) not in map(name_key, known):
             raise InputError(
@@ -91,6 +109,7 @@ def _decode(
     questionnaire: Questionnaire,
     cells: Mapping[str, Cells],
     missing: Sequence[str],
+    numeric: Collection[str],
 ) -> Responses:
     """A model's table may lack some questions, and the people's may not."""
     reader, table = shape.reader, shape.selection.table
@@ -100,7 +119,8 @@ def _decode(
     # Other columns are attributes, but other rows are lost.
     if not shape.question_per_column and reader.questionnaire is not None:
         used = {name_key(found.name) for found in cells.values()}
-        if unused := [name for name in shape.names() if name_key(name) not in used]:
+        names = filter(reader.wanted.patterns.keeps, shape.names())
+        if unused := [name for name in names if name_key(name) not in used]:
             reader.log.note("unasked", "left out what the questionnaire does not ask: {}.", *unused)
     if absent := [name for name in questionnaire.ids if name not in cells]:
         if not cells or not reader.simulated:
@@ -110,9 +130,17 @@ def _decode(
     rules = Rules(
         match_keys(missing), match_keys(questionnaire.missing), reader.simulated, reader.log
     )
-    decoded = {q.id: (cells[q.id], read_cells(q, cells[q.id], rules)) for q in questionnaire}
+    decoded, numbers = {}, {}
+    for q in questionnaire:
+        if q.id in numeric:
+            answers, numbers[q.id] = read_number_cells(q, cells[q.id], rules)
+        else:
+            answers = read_cells(q, cells[q.id], rules)
+        decoded[q.id] = cells[q.id], answers
+    questions = tuple(as_number_question(q) if q.id in numbers else q for q in questionnaire)
     everywhere = tuple(dict.fromkeys([*questionnaire.missing, *missing]))
-    return shape.responses(replace(questionnaire, missing=everywhere), decoded)
+    questionnaire = replace(questionnaire, questions=questions, missing=everywhere)
+    return completed(shape, shape.responses(questionnaire, decoded), cells, numbers)
 
 
 def _check_one_simulator(reader: SourceReader, table: Table) -> None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from mirrorpoll.survey import Diagnostic, listing, note, warning
 from mirrorpoll.survey.diagnostics import Level
 
-_MOST_NAMED = 12
+MOST_NAMED = 12
 
 
 class DiagnosticLog:
@@ -44,7 +44,7 @@ class DiagnosticLog:
         """The notes, then the warnings, led by the one on undeclared missing codes."""
         worded = [self._suspicion()] if self._suspects else []
         for found, names in self._sentences.values():
-            text = found.text.replace("{}", listing(names, _MOST_NAMED), 1) if names else found.text
+            text = found.text.replace("{}", listing(names, MOST_NAMED), 1) if names else found.text
             worded.append(replace(found, text=self._prefix + text))
         return tuple(sorted(worded, key=lambda found: found.level is Level.WARNING))
 
@@ -54,6 +54,6 @@ class DiagnosticLog:
         return warning(
             "undeclared-missing-codes",
             f"{self._prefix}Some values look like missing codes but count as real ones: "
-            f"{listing(codes, _MOST_NAMED)} in {listing(dict.fromkeys(columns), _MOST_NAMED)}. If "
-            f"they are missing, add {' '.join(f'--missing={c}' for c in codes[:_MOST_NAMED])}.",
+            f"{listing(codes, MOST_NAMED)} in {listing(dict.fromkeys(columns), MOST_NAMED)}. If "
+            f"they are missing, add {' '.join(f'--missing={c}' for c in codes[:MOST_NAMED])}.",
         ).about(questions=(question for about in subjects for question in about))

@@ -217,5 +217,6 @@ class _Matcher:
             f"{self.cells.place(place)}: {text[:80]!r}{f' ({label})' if label else ''} is neither "
             f"an option of {self.question.id!r} ({listing(choices, 12)}) nor a missing code"
             f"{f', and occurs {times:,} times' if times > 1 else ''}. Correct it, add it to the "
-            "options or, if it means no answer, declare it with --missing or under `missing`."
+            "options or, if it means no answer, declare it with --missing or under the "
+            "questionnaire's `missing`."
         )

@@ -5,11 +5,13 @@ from dataclasses import replace
 
 from mirrorpoll.formats.answers.attributes import read_attribute, with_traits
 from mirrorpoll.formats.answers.cells import Cells
+from mirrorpoll.formats.answers.choosing import chosen_questions
 from mirrorpoll.formats.answers.decoding import decode_all
 from mirrorpoll.formats.answers.inferring.questions import guess_questionnaire
 from mirrorpoll.formats.answers.shapes.detection import shape_of
 from mirrorpoll.formats.answers.source import Source
 from mirrorpoll.formats.answers.source_reader import open_reader
+from mirrorpoll.formats.answers.wanted import Wanted
 from mirrorpoll.survey import Questionnaire, Responses
 
 
@@ -19,6 +21,7 @@ def read_responses(
     *,
     attributes: Sequence[str] | None = None,
     simulated: bool = False,
+    wanted: Wanted | None = None,
 ) -> Responses:
     """Answers from a file, a folder or a DataFrame, in any of the three shapes.
 
@@ -27,11 +30,10 @@ def read_responses(
     lack some questions.
     """
     named = [attributes] if isinstance(attributes, str) else attributes
-    reader = open_reader(source, questionnaire, named, simulated=simulated)
+    reader = open_reader(source, questionnaire, named, simulated=simulated, wanted=wanted)
     shape = shape_of(reader)
-    (responses,) = decode_all(
-        [shape], reader.questionnaire, source.missing_codes, drop_constants=False
-    )
+    chosen = chosen_questions(reader.questionnaire, [shape], compared=False)
+    (responses,) = decode_all([shape], chosen, source.missing_codes, drop_constants=False)
     shape.check_attributes(responses)
     return responses
 

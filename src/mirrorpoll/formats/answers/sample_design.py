@@ -27,7 +27,7 @@ def read_weights(
     weights = np.nan_to_num(weights)
     if not weights.any():
         raise InputError(f"{table.source}, column {column!r}: every weight is 0. Name another.")
-    if not reader.source.weight:
+    if not reader.source.weight and (weights[needed] != 1).any():
         reader.log.note("weighted", "weighted by {}.", column)
     return weights
 

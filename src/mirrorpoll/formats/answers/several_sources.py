@@ -3,12 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from mirrorpoll.formats.answers.choosing import chosen_questions
 from mirrorpoll.formats.answers.decoding import decode_all
 from mirrorpoll.formats.answers.same_file import with_roles_of
 from mirrorpoll.formats.answers.shapes.base import TableShape
 from mirrorpoll.formats.answers.shapes.detection import shape_of
 from mirrorpoll.formats.answers.source import Source
 from mirrorpoll.formats.answers.source_reader import SIMULATOR, SourceReader, open_reader
+from mirrorpoll.formats.answers.wanted import Wanted
 from mirrorpoll.formats.tables.table import name_key
 from mirrorpoll.survey import (
     InputError,
@@ -20,6 +22,8 @@ from mirrorpoll.survey import (
 )
 from mirrorpoll.survey.groups import CROSS
 
+_ONE_SIDE_WEIGHTED = "only-people-weighted"
+
 
 def read_together(
     humans: Source,
@@ -27,6 +31,7 @@ def read_together(
     questionnaire: Questionnaire | None = None,
     *,
     by: Sequence[str] = (),
+    wanted: Wanted | None = None,
 ) -> tuple[Responses, dict[str, Responses]]:
     """Both sides, with only the columns that the questions, the flags and `by` need.
 
@@ -41,7 +46,9 @@ def read_together(
 
     shapes: list[TableShape] = []  # the people's table first, if they come from one
     if people is None:
-        shapes.append(shape_of(open_reader(humans, questionnaire, by, simulated=False)))
+        shapes.append(
+            shape_of(open_reader(humans, questionnaire, by, simulated=False, wanted=wanted))
+        )
         questionnaire = shapes[0].reader.questionnaire
     # A table of counts brings its own groups, so simulators need those columns even without `by`.
     by = by or (shapes[0] if people is None else people).own_attributes
@@ -50,7 +57,7 @@ def read_together(
         parts = [name]
         if name not in runs:
             source = replace(with_roles_of(humans, source), encoding=humans.encoding)
-            reader = open_reader(source, questionnaire, by, simulated=True)
+            reader = open_reader(source, questionnaire, by, simulated=True, wanted=wanted)
             tables = _by_simulator(name, reader, alone=len(simulated) == 1)
             for shape in tables.values():
                 _warn_of_unused_weight(humans, shape.reader)
@@ -60,19 +67,28 @@ def read_together(
             raise InputError(f"Two simulators are called {twice.pop()!r}. Name each as NAME=PATH.")
         names += parts
 
+    questionnaire = chosen_questions(questionnaire, shapes, compared=bool(simulated))
     decoded = iter(decode_all(shapes, questionnaire, humans.missing_codes, drop_constants=True))
     if people is None:
         people = next(decoded)
         shapes[0].check_attributes(people)
     if not simulated:
         people = _warned_of_grouping_by_a_question(people, by)
-    return people, {name: runs[name] if name in runs else next(decoded) for name in names}
+    simulators = {name: runs[name] if name in runs else next(decoded) for name in names}
+    if people.weights is not None and (people.weights == 1).all():
+        simulators = {name: _without(own, _ONE_SIDE_WEIGHTED) for name, own in simulators.items()}
+    return people, simulators
+
+
+def _without(responses: Responses, code: str) -> Responses:
+    others = tuple(found for found in responses.diagnostics if found.code != code)
+    return replace(responses, diagnostics=others)
 
 
 def _warn_of_unused_weight(humans: Source, reader: SourceReader) -> None:
     if humans.weight and reader.column(humans.weight) and "weight" not in reader.design_columns:
         reader.log.warn(
-            "only-people-weighted",
+            _ONE_SIDE_WEIGHTED,
             "only the people are weighted by {}, though the simulated answers have that column "
             "too. If each stands for one of these people, add --simulated-weight.",
             humans.weight,

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from mirrorpoll.formats.answers.diagnostic_log import DiagnosticLog
 from mirrorpoll.formats.answers.filters import matching_rows
 from mirrorpoll.formats.answers.source import Source
+from mirrorpoll.formats.answers.wanted import Wanted
 from mirrorpoll.formats.datasets.known import Dataset, open_answers
 from mirrorpoll.formats.tables import Table, TableFile
 from mirrorpoll.formats.tables.table import name_key
@@ -33,6 +34,7 @@ class SourceReader:
     questionnaire: Questionnaire | None  # tabulated
     simulated: bool
     attributes: Sequence[str] | None  # None: every column that is not a question
+    wanted: Wanted = field(default_factory=Wanted)
     # The last table loaded, which the simulators of one file share
     _loaded: list[Table] = field(default_factory=list)
 
@@ -85,17 +87,40 @@ class SourceReader:
         where = self.source.where or {}
         return [(n, self.require(n, self.flag("where")), wanted) for n, wanted in where.items()]
 
+    @cached_property
+    def person_column(self) -> str | None:
+        """A simulator may lack it, since not every simulator of an evaluation need be twins."""
+        person, own = self.wanted.person, self.wanted.simulated_person
+        if self.simulated and own:
+            return self.require(own, self.flag("person"))
+        if self.simulated or not person:
+            return self.column(person) if person else None
+        return self.require(person, self.flag("person"))
+
     @property
     def flagged_columns(self) -> set[str]:
-        return {*self.design_columns.values(), *(column for _, column, _ in self.filters)}
+        filtered = (column for _, column, _ in self.filters)
+        return {*self.design_columns.values(), *filtered, *filter(None, [self.person_column])}
+
+    @property
+    def reserved_names(self) -> list[str]:
+        """The names to which a flag gives another job than being a question."""
+        flagged = self.flagged_columns
+        by_flag = [name for name, column in self.names.items() if column in flagged]
+        roles = [role for role in ("respondent", SIMULATOR) if role in self.mapped]
+        return [*by_flag, *roles, *(self.attributes or ())]
 
     def attribute_columns(self, taken: Iterable[str]) -> dict[str, str]:
         """The attributes' columns by name: those asked for, or else all that are not `taken`."""
+        used = set(taken)
         if self.attributes is None:
-            used = set(taken)
             return {name: column for name, column in self.names.items() if column not in used}
         spelled = {name_key(name): name for name in self.names}
-        found = {spelled.get(name_key(name), name): self.column(name) for name in self.attributes}
+        names = [
+            *self.attributes,
+            *(n for n in self.wanted.variables if self.column(n) not in used),
+        ]
+        found = {spelled.get(name_key(name), name): self.column(name) for name in names}
         return {name: column for name, column in found.items() if column}
 
     def is_attribute(self, column: str) -> bool:
@@ -136,19 +161,22 @@ def open_reader(
     attributes: Sequence[str] | None,
     *,
     simulated: bool,
+    wanted: Wanted | None = None,
 ) -> SourceReader:
     assert not isinstance(source.data, Responses)
     dataset = open_answers(source.data, source.encoding)
     questionnaire = dataset.questionnaire if questionnaire is None else questionnaire
     questionnaire = questionnaire and questionnaire.tabulated()
+    wanted = wanted or Wanted()
     if attributes is not None:
         # `sex:party` crosses two columns, unless it is a column's own name.
         attributes = [
             part.strip()
-            for name in attributes
+            for name in dict.fromkeys([*attributes, *wanted.groupings])
             for part in ([name] if dataset.file.find(name) else name.split(CROSS))
         ]
-    return SourceReader(source, dataset, questionnaire, simulated or dataset.simulated, attributes)
+    simulated = simulated or dataset.simulated
+    return SourceReader(source, dataset, questionnaire, simulated, attributes, wanted)
 
 
 def rows_of(table: Table, positions: NDArray[np.intp]) -> Table:

@@ -89,13 +89,13 @@ def _read(path: Path, encoding: str | None) -> Questionnaire | None:
     # Notepad adds `.txt` to a name such as `survey.yaml`.
     suffix = content_suffix(path.with_suffix("") if path.suffix == ".txt" else path)
     if suffix in (".yaml", ".yml"):
-        return _own_format(load_yaml(path, encoding, as_text=True), path)
+        return questionnaire_from_data(load_yaml(path, encoding, as_text=True), path)
     if suffix in (".json", ".qsf"):
         data = load_json(path, encoding, as_text=True)
         if suffix == ".json" and isinstance(data, list):
             return None
         is_qualtrics = suffix == ".qsf" or (isinstance(data, dict) and "SurveyElements" in data)
-        return read_qsf(data, path) if is_qualtrics else _own_format(data, path)
+        return read_qsf(data, path) if is_qualtrics else questionnaire_from_data(data, path)
     if suffix in LABELLED_SUFFIXES:
         return None
     file = open_table(path, encoding=encoding)
@@ -105,7 +105,8 @@ def _read(path: Path, encoding: str | None) -> Questionnaire | None:
     return read_question_sheet(rows_of(file, path), path) if lists_questions(headers) else None
 
 
-def _own_format(data: object, path: Path) -> Questionnaire:
+def questionnaire_from_data(data: object, path: str | Path) -> Questionnaire:
+    """A questionnaire in mirrorpoll's own format. `path` says where the data came from."""
     if isinstance(data, dict) and "questionnaire" in data and "questions" not in data:
         raise InputError(f"{path} is a study. Name the file that its `questionnaire` points to.")
     return checked(

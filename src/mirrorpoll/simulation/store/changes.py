@@ -132,6 +132,11 @@ def _refusal(
         cure += f" To compare the two, list both under `{listable[0]}`."
     elif keys == {"base_url"} and (address := stored.setup.model.get("base_url")):
         cure += f" If it is the same model at a new address, add `moved_from: {address}`."
+    elif {q.id for q in stored.questions} != {q.id for q in prepared.wording.questions}:
+        cure += (
+            " A stored run keeps its questions, whatever `questions` and `skip` say. To compare "
+            "fewer of them, give its folder to `mirrorpoll evaluate`."
+        )
     return InputError(
         f"{where} holds answers of {stored.name} that cannot be mixed with new ones: "
         f"{'; '.join(changes)}. {cure}"

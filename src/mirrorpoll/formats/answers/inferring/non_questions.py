@@ -7,6 +7,7 @@ from mirrorpoll.formats.answers.column_names import may_name_a_weight, reason_by
 from mirrorpoll.formats.answers.spellings import BLANKS, is_number, with_point
 from mirrorpoll.survey import as_code, as_number
 
+MEASUREMENTS = "identifiers or measurements"
 _MOST_GUESSED_OPTIONS = 25
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d{1,4}([/.-])\d{1,2}\1\d{2,4}\b|\d\d?:\d\d(:\d\d)?$")
 
@@ -48,7 +49,7 @@ def _reason_by_values(cells: Cells, missing: frozenset[str]) -> str | None:
     if 2 * sum(map(is_number, distinct)) > len(distinct):
         precise = sum(is_number(text) and len(text.partition(".")[2]) > 1 for text in distinct)
         if many or precise > 4 or len(distinct) == filled > 11:
-            return "identifiers or measurements"
+            return MEASUREMENTS
         return None
     wordy = sum(len(text.split()) for text in distinct) > 4 * len(distinct)
     if many or len(distinct) == filled > 7 or (wordy and len(distinct) > max(7, 0.7 * filled)):

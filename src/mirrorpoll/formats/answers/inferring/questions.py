@@ -3,23 +3,33 @@
 from collections.abc import Collection, Sequence
 
 from mirrorpoll.formats.answers.cells import Cells
+from mirrorpoll.formats.answers.choosing import is_number_column
 from mirrorpoll.formats.answers.diagnostic_log import DiagnosticLog
-from mirrorpoll.formats.answers.inferring.non_questions import reason_to_leave_out
+from mirrorpoll.formats.answers.inferring.non_questions import MEASUREMENTS, reason_to_leave_out
 from mirrorpoll.formats.answers.inferring.options import infer_question
+from mirrorpoll.formats.answers.number_columns import number_question
 from mirrorpoll.formats.answers.same_file import drop_shared_cells
 from mirrorpoll.formats.answers.shapes.base import ROLES, SHAPES_HINT, TableShape
 from mirrorpoll.formats.answers.spellings import match_keys
 from mirrorpoll.formats.tables.table import name_key
-from mirrorpoll.survey import InputError, Questionnaire, listing, note
+from mirrorpoll.survey import InputError, Question, Questionnaire, as_code, listing, note
 from mirrorpoll.survey.diagnostics import Level, texts
+
+_CONSTANT = "Left out as the same in every row that has an answer: {}."
 
 
 def guess_questionnaire(
-    shapes: Sequence[TableShape], missing: Sequence[str], *, drop_constants: bool
+    shapes: Sequence[TableShape],
+    missing: Sequence[str],
+    *,
+    drop_constants: bool,
+    suggest_numeric: bool = False,
 ) -> tuple[Questionnaire, list[dict[str, Cells]]]:
     """The questions that the first table shares with any other, and each table's cells for them."""
     log, missing_keys = DiagnosticLog(), match_keys(missing)
     mapped = {key for shape in shapes for key in shape.reader.mapped}
+    wanted = shapes[0].reader.wanted
+    variables = set(map(name_key, wanted.variables))
     names = _candidates(shapes, log)
     found = [shape.cells_of(names) for shape in shapes]
     for shape, own in zip(shapes[1:], found[1:], strict=True):
@@ -30,8 +40,15 @@ def guess_questionnaire(
         if len(shapes) > 1 and len(samples) == 1:
             continue
         forced = name_key(name) in mapped
+        if is_number_column(name, samples, wanted.patterns, missing_keys):
+            spelled_out = forced or wanted.patterns.names_numeric(name)
+            questions += _as_numbers(name, samples, log, drop_constants and not spelled_out)
+            continue
         if not forced and (reason := reason_to_leave_out(name, samples[0], missing_keys)):
-            log.note("no-question", f"Left out as {reason}: {{}}.", name)
+            cure = " To compare them as numbers, name them with --numeric."
+            cure *= suggest_numeric and reason == MEASUREMENTS
+            if name_key(name) not in variables:  # which are kept, as attributes
+                log.note("no-question", f"Left out as {reason}: {{}}.{cure}", name, about=[name])
             continue
         pending = DiagnosticLog(about=[name])  # reported only if the question is kept
         question = infer_question(name, samples, missing_keys, pending)
@@ -39,7 +56,7 @@ def guess_questionnaire(
         if question is None:
             log.note("empty", "Left out as empty: {}.", name)
         elif droppable and len(question.options) < 2:
-            log.note("constant", "Left out as the same in every row that has an answer: {}.", name)
+            log.note("constant", _CONSTANT, name)
         else:
             questions.append(question)
             log.extend(pending)
@@ -52,10 +69,25 @@ def guess_questionnaire(
     return questionnaire, [{n: c for n, c in own.items() if n in questionnaire} for own in found]
 
 
+def _as_numbers(
+    name: str, samples: Sequence[Cells], log: DiagnosticLog, drop_constants: bool
+) -> list[Question]:
+    values = {as_code(text) for cells in samples for text in cells.texts[:3]} - {""}
+    if not values:
+        log.note("empty", "Left out as empty: {}.", name)
+    elif drop_constants and len(values) == 1 and samples[0].rows is None:
+        log.note("constant", _CONSTANT, name)
+    else:
+        return [number_question(name, samples[0])]
+    return []
+
+
 def _candidates(shapes: Sequence[TableShape], log: DiagnosticLog) -> list[str]:
     """The first table's names that could be questions and, if there are others, are in one."""
     first, *others = shapes
-    flagged = {name_key(name) for shape in shapes for name in _flagged(shape)}
+    wanted = first.reader.wanted
+    flagged = {name_key(name) for shape in shapes for name in shape.reader.reserved_names}
+    flagged |= {name_key(n) for s in shapes for n in s.names() if not wanted.patterns.keeps(n)}
     names = [name for name in first.names() if name_key(name) not in flagged]
     if not others:
         return names
@@ -63,21 +95,16 @@ def _candidates(shapes: Sequence[TableShape], log: DiagnosticLog) -> list[str]:
         name_key(n): n for shape in others for n in shape.names() if name_key(n) not in flagged
     }
     own = set(map(name_key, names))
+    variables = set(map(name_key, wanted.variables))
     for shape in shapes:
-        _check_mapped_on_both(shape, own & theirs.keys() | flagged, shapes)
+        _check_mapped_on_both(shape, own & theirs.keys() | flagged | variables, shapes)
     one_sided = [name for name in names if name_key(name) not in theirs]
     one_sided += [name for key, name in theirs.items() if key not in own]
-    if one_sided:
+    # In a file that holds both sides, each still has the other's mapped column under its own name.
+    paired = {name_key(column) for shape in shapes for column in shape.reader.mapped.values()}
+    if one_sided := [name for name in one_sided if name_key(name) not in paired | variables]:
         log.note("one-sided", "Left out as only one side has them: {}.", *one_sided)
     return [name for name in names if name_key(name) in theirs]
-
-
-def _flagged(shape: TableShape) -> list[str]:
-    """The names to which a flag gives another job than being a question."""
-    reader = shape.reader
-    by_flag = [name for name, column in reader.names.items() if column in reader.flagged_columns]
-    roles = [role for role in ("respondent", "simulator") if role in reader.mapped]
-    return [*by_flag, *roles, *(reader.attributes or ())]
 
 
 def _check_mapped_on_both(

@@ -42,6 +42,9 @@ class TableShape(ABC):
     has_respondents: ClassVar[bool] = True
     question_per_column: ClassVar[bool] = False
     selection: Selection  # a wide table has it only once `cells_of` has said which columns to load
+    identifier: str | None = None  # the column of the respondents' ids
+    # Once `responses` has run, each row's respondent, where one has several rows
+    respondent_of: NDArray[np.intp] | None = None
 
     def __init__(self, reader: SourceReader) -> None:
         self.reader = reader

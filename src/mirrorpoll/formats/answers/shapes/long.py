@@ -25,7 +25,7 @@ class LongShape(StackedShape):
         super().__init__(reader := run_columns.with_run_weight(reader))
         self.answer = reader.require("answer", "the answer")
         self.question = reader.require("question", "the question")
-        self.identifier = respondent_column(reader.names)
+        self.identifier = respondent_column(reader.names) or reader.person_column
         status = reader.column("status")
         self.roles = [c for c in (self.identifier, self.question, self.answer) if c]
         from_a_run = bool(status and reader.column(SIMULATOR))
@@ -60,6 +60,7 @@ class LongShape(StackedShape):
         self._warn_of_blanks(questionnaire, decoded)
         person = self._persons()
         respondent, repeated = self._respondents(person[self.selection.kept])
+        self.respondent_of = respondent
         first_rows = np.unique(respondent, return_index=True)[1]
         limits.check_size(table.source, len(first_rows), len(questionnaire))
 

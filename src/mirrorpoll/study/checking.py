@@ -1,0 +1,63 @@
+"""Finding out before any call whether a study's answers could be compared as it asks."""
+
+import numpy as np
+import pandas as pd
+
+from mirrorpoll.simulation.preparing import Prepared
+from mirrorpoll.study.simulating import prepare_study
+from mirrorpoll.study.study_file import Study
+from mirrorpoll.survey import (
+    NOT_ASKED,
+    InputError,
+    Questionnaire,
+    Respondents,
+    Responses,
+    RunRecord,
+    listing,
+)
+from mirrorpoll.survey.errors import located
+
+
+def check_comparison(study: Study, questionnaire: Questionnaire, humans: Responses) -> None:
+    scope = study.scope
+    with located(str(study.path)):
+        needed = scope.check(scope.prepared(humans, {}, ())[0])
+    if not (needed or humans.numbers or scope.persons.person):
+        return
+    conditions = prepare_study(study, questionnaire, humans)
+    with located(str(study.path)):
+        for prepared in conditions:
+            if humans.numbers and prepared.condition.settings.gives_shares:
+                raise InputError(
+                    f"`numeric` needs each respondent's own number, but {prepared.condition.name} "
+                    "gives probabilities. Leave `numeric` out, and the options are compared."
+                )
+        if scope.persons.person and not study.keys.personas.individual:
+            raise InputError(
+                f"`person` needs personas that stand for single people, which those of the kind "
+                f"`{study.keys.personas.kind}` do not. Use `sample`, `file` or `history`."
+            )
+        _, linked = scope.prepared(humans, {"the personas": _unasked(conditions[0])}, ())
+        personas = linked["the personas"].respondents
+        if lacking := [name for name in dict.fromkeys(needed) if not personas.has(name)]:
+            raise InputError(
+                f"The personas have no {listing(lacking)}, which `reference` or `regress` needs. "
+                "Use `personas: sample`, give the personas that column, or link them to people "
+                "with `person`. A formula's outcome must be a question that is asked."
+            )
+
+
+def _unasked(prepared: Prepared) -> Responses:
+    """The respondents that every condition will have, as yet without answers."""
+    personas = [respondent.persona for respondent, _ in prepared.respondents()]
+    rows = [persona.attributes for persona in personas]
+    respondents = Respondents(
+        pd.DataFrame(rows, pd.RangeIndex(len(rows)), dtype=object),
+        persons=tuple(persona.source for persona in personas),
+        source="the personas",
+    )
+    questionnaire = prepared.population.questionnaire.tabulated()
+    answers = np.full((len(rows), len(questionnaire)), NOT_ASKED, dtype=np.int16)
+    blank = np.zeros(answers.shape, dtype=np.int8)
+    run = RunRecord({"personas": prepared.setup.personas}, blank, answers, blank.astype(np.float32))
+    return Responses(questionnaire, answers, respondents, run=run)
