@@ -42,6 +42,14 @@ def rows(answers, survey=None, *, traits=None, strata=None, psu=None, **fields):
     return (ShareResponses if "shares" in fields else Responses)(survey, answers, people, **fields)
 
 
+def numbers(values, **fields):
+    """Answers to number questions, from an array (respondents, questions) or one question's."""
+    values = np.asarray(values, dtype=float).reshape(len(values), -1)
+    survey = questionnaire(values.shape[1], 1)
+    given = dict(zip(survey.ids, values.T.copy(), strict=True))
+    return rows(np.where(np.isnan(values), -1, 0), survey, numbers=given, **fields)
+
+
 def repeated(counts):
     """One question's answers, each option as often as `counts` says."""
     return np.repeat(np.arange(len(counts)), counts)

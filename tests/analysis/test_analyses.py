@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from jinja2 import ChoiceLoader, DictLoader
-from mirrorpoll.analysis.verdict import Finding
 
 import mirrorpoll as mp
 from mirrorpoll.analysis import evaluate
@@ -68,17 +67,12 @@ def test_diagnostics_name_their_simulator_questions_and_groups():
 
 
 @pytest.mark.parametrize(
-    ("counts", "grade", "finding"),
-    [
-        ([300, 700], "yes", Finding.ALL_MATCH),
-        ([400, 600], "mixed", Finding.NONE_MATCH_SOME_DIFFER),
-        ([700, 300], "no", Finding.NONE_MATCH_FAR),
-        ([3, 7], "unknown", Finding.UNDECIDED),
-    ],
+    ("counts", "grade"),
+    [([300, 700], "yes"), ([400, 600], "partly"), ([700, 300], "no"), ([3, 7], "unknown")],
 )
-def test_the_verdict_is_a_result_of_the_analysis(counts, grade, finding):
+def test_the_verdict_is_a_result_of_the_analysis(counts, grade):
     result = evaluate(rows(repeated([300, 700])), {"model": rows(repeated(counts))})
-    assert (result.verdicts["model"].grade, result.verdicts["model"].finding) == (grade, finding)
+    assert result.verdicts["model"].uses["overall"].verdict == grade
 
 
 def test_a_close_simulator_that_skipped_questions_ranks_last():

@@ -49,7 +49,8 @@ def ragged_side(rng, kind, respondents):
 def assert_every_gap_has_a_reason(result):
     for name, frame in result.tables.items():
         if "note" in frame:
-            gaps = frame.drop(columns="note").isna().any(axis=1)
+            # Means and spreads follow `note`, and are empty by rules of their own.
+            gaps = frame.loc[:, :"note"].isna().any(axis=1)
             assert (frame.loc[gaps, "note"].str.len() > 0).all(), name
 
 

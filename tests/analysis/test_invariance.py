@@ -12,6 +12,7 @@ from tests.analysis.surveys import draw, probabilities, rows, table
 
 SHARES = np.random.default_rng(0).dirichlet(np.full(3, 3.0), 5)
 KEYS = ["simulator", "model", "attribute", "group", "other", "question", "metric", "respondents"]
+KEYS += ["option", "use"]
 DESIGNS = {
     "weights": lambda rng, n: {},
     "strata": lambda rng, n: {"strata": rng.integers(0, 5, n)},
@@ -42,8 +43,13 @@ def reversed_questions(side):
 def assert_same(one, other):
     assert one.tables.keys() == other.tables.keys()
     for name, frame in one.tables.items():
-        keys = [key for key in KEYS if key in frame]
-        frames = [f.sort_values(keys, ignore_index=True) for f in (frame, other.tables[name])]
+        keys, frames = [key for key in KEYS if key in frame], [frame, other.tables[name]]
+        if name == "correlations":  # each pair is listed in the questions' order
+            frames = [
+                f.assign(question=f[keys[-2:]].min(axis=1), other=f[keys[-2:]].max(axis=1))
+                for f in frames
+            ]
+        frames = [f.sort_values(keys, ignore_index=True) for f in frames]
         pd.testing.assert_frame_equal(*frames, rtol=1e-6, atol=1e-10, obj=name)
 
 

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats as scipy_stats
 
-from mirrorpoll.analysis import Settings, equivalence_outlook, evaluate
+from mirrorpoll.analysis import Settings, evaluate
 from mirrorpoll.analysis.distributions.metrics import METRICS
 from mirrorpoll.survey import Group, Questionnaire
 from tests.analysis.surveys import question, summary_row, table
@@ -120,18 +120,23 @@ def test_the_perfect_baseline_is_what_a_perfect_simulator_scores_on_every_metric
     assert model["perfect_equivalence_rate"] == pytest.approx(model["equivalent"] / 2500, abs=0.04)
 
 
+def equivalence_rate(humans, respondents):
+    model = table(humans.counts.shares * respondents)
+    return summary_row(evaluate(humans, {"m": model}), "m")["perfect_equivalence_rate"]
+
+
 @pytest.mark.parametrize(
     ("respondents", "rate"), [(100, 0), (200, 0.13), (500, 0.76), (1000, 0.97)]
 )
 def test_the_outlook_for_five_equal_options_and_a_thousand_people(respondents, rate):
-    outlook = equivalence_outlook(table([200] * 5), respondents, Settings())
+    outlook = equivalence_rate(table([200] * 5), respondents)
     assert outlook == pytest.approx(rate, abs=0.02)
 
 
 def test_the_respondents_needed_are_the_fewest_that_reach_four_questions_in_five():
     humans = table([[200] * 5, [900, 100, 0, 0, 0]])
     needed = summary_row(evaluate(humans, {"m": humans}), "m")["respondents_needed"]
-    rates = [equivalence_outlook(humans, n, Settings()) for n in (needed - 1, needed)]
+    rates = [equivalence_rate(humans, n) for n in (needed - 1, needed)]
     assert rates[0] < 0.8 <= rates[1]
     by_question = evaluate(humans, {"m": humans})["questions"]["respondents_needed"]
     assert by_question[1] < needed < by_question[0]

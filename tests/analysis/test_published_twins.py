@@ -1,0 +1,56 @@
+"""Peng et al.'s twins and Argyle et al.'s GPT-3 answers, against what the authors published."""
+
+import json
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import mirrorpoll as mp
+
+pytestmark = [
+    pytest.mark.corpus,
+    pytest.mark.filterwarnings("ignore::mirrorpoll.MirrorpollWarning"),
+]
+
+
+@pytest.fixture(scope="module")
+def mega(corpus):
+    published = pd.read_csv(corpus / "mega/published.csv", index_col="question")
+    arms = published["arm"].dropna().unique().tolist()
+    keys = {"numeric": published.index.tolist(), "attributes": ["id", *arms]}
+    humans = mp.read_responses(corpus / "mega/humans.csv", **keys)
+    model = mp.read_responses(corpus / "mega/model.csv", simulated=True, **keys)
+    return published, mp.evaluate(humans, model, by=arms, person="id", resamples=99).tables
+
+
+def test_correlations_and_accuracies(mega):
+    published, tables = mega
+    found = tables["persons"].set_index("question").reindex(published.index)
+    assert_allclose(found["correlation"], published["correlation"], atol=1e-6)
+    assert found["correlation"].mean() == pytest.approx(0.218, abs=5e-4)
+
+
+def test_cohens_d(mega):
+    published, tables = mega
+    effects = published.dropna(subset="d_human").reset_index().rename(columns={"arm": "attribute"})
+    found = effects[["attribute", "question"]].merge(tables["gaps"])
+    # The authors list some experiments' arms in the other order.
+    sign = (found["d_human"] * effects["d_human"] > 0) * 2 - 1
+    for column in ("d_human", "d_simulated"):
+        assert_allclose(sign * found[column], effects[column], atol=1e-6)
+    assert len(found) == 47
+
+
+def test_gpt_3_reverses_the_gap_in_church_going(corpus, tmp_path):
+    (file,) = (corpus / "argyle").glob("*.csv")
+    flags = "--column church=V161244 --simulated-column church=church_goer_gpt3 --by V161342"
+    command = ["evaluate", file, file, *flags.split(), "--out", tmp_path, "--no-report"]
+    done = subprocess.run(
+        [sys.executable, "-m", "mirrorpoll", *command], capture_output=True, text=True
+    )
+    assert "It reverses the gap" in " ".join(done.stdout.split()), done.stderr
+    (gap,) = json.loads((tmp_path / "result.json").read_text())["gaps"]
+    assert gap["outcome"] == "reversed"
