@@ -206,3 +206,10 @@ def test_a_simulator_that_cannot_be_fitted_keeps_its_other_results(data):
 def test_an_unknown_reference_is_refused(data):
     with pytest.raises(InputError, match="names 'z', but nobody has that side"):
         compared(sample(data), sample(data), reference={"side": "z"})
+
+
+def test_a_model_that_never_varies_has_no_effects_made_of_rounding_error(data):
+    model = sample(data.assign(scale=3), weights="w", psu="psu")
+    result = compared(sample(data), model, ["side"], regress="scale ~ side + age")
+    assert (result["gaps"].query("question == 'scale'")["p_simulated"] == 1).all()
+    assert (result["regressions"]["p_simulated"][1:] == 1).all()

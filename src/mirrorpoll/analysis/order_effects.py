@@ -27,6 +27,8 @@ def order_effects(comparison: Comparison) -> pd.DataFrame:
         if run is None or not isinstance(sample, RowSample):
             continue
         for column in sample.layout.places_of(sample.responses.questionnaire):
+            if column.shared in sample.numbers:
+                continue  # its options are now bands, which were never shown
             shown = run.first_shown[sample.origin, column.own]
             first = np.where(shown >= 0, column.choices[shown], -1)
             answers = sample.shares_of(column.shared)

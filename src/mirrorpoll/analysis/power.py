@@ -53,8 +53,11 @@ def chance_of_yes(humans: Responses, respondents: float, settings: Settings) -> 
 def _chance_of_yes(p: Floats, n1: Floats, n2: Floats, questions: int, settings: Settings) -> Floats:
     """That in all these groups half the questions are `equivalent`, and no test fails by chance."""
     rates = np.asarray(equivalence_rate(p, n1, n2, settings.margin, settings.alpha))
-    rates = np.where(np.isnan(p[..., 0]) | (n2 == 0), 0, rates)
-    mean, variance = (questions * own.mean(axis=-1) for own in (rates, rates * (1 - rates)))
+    asked = ~np.isnan(p[..., 0])
+    rates = np.where(asked, np.where(n2 == 0, 0, rates), np.nan)[asked.any(axis=-1)]
+    if not len(rates):
+        return np.array([np.nan])
+    mean, variance = (questions * mean_of_defined(own) for own in (rates, rates * (1 - rates)))
     if questions == 1:
         each = mean
     else:

@@ -122,6 +122,8 @@ def _gaps(grouped: GroupedSample, means: Means, contrasts: _Contrasts) -> tuple[
         # The same answers stand for every group, so the model's gap is exactly 0.
         none = np.where(np.isnan(gap), np.nan, 0)
         return Effects(none, none, none, none + np.inf), _pooled_sd(one, other)
+    spread = (one + other).between_rows
+    gap[(spread == 0) & ~np.isnan(gap)] = 0  # and not a rounding error, which a test might find
     variance = one.error_variance + other.error_variance
     if isinstance(sample, RowSample) and sample.responses.basis in (
         Basis.SAMPLED,
@@ -134,7 +136,7 @@ def _gaps(grouped: GroupedSample, means: Means, contrasts: _Contrasts) -> tuple[
             freedom = np.minimum(freedom, design_freedom)
     # A small group that happens to answer alike would seem to have no sampling error, so tests use
     # at least the variance that the gap would have if the two groups were the same.
-    if_same = (one + other).between_rows * (ratio(1.0, one.size) + ratio(1.0, other.size))
+    if_same = spread * (ratio(1.0, one.size) + ratio(1.0, other.size))
     # Under about one and a half effective answers, nothing measures the spread.
     freedom = np.where(freedom >= 0.5, freedom, np.nan)
     variance = np.where(np.isnan(freedom), np.nan, variance)

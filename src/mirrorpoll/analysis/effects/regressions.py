@@ -111,8 +111,10 @@ def _fit(sample: Sample, variables: Sequence[Variable]) -> _Fit:
     back[0, 1:] = -centre[1:] / scale[1:]
     # Each coefficient is a weighted sum of the outcomes, with these weights.
     influence = (back @ np.linalg.solve(z.T @ (z * weights[:, None]), z.T * weights)).T
-    estimate = y @ influence
-    residuals = y - x @ estimate
+    # Measured from one of its values, an outcome that never varies gives exact zeros.
+    estimate = (y - y[0]) @ influence
+    residuals = y - y[0] - x @ estimate
+    estimate[0] += y[0]
 
     clusters = sample.clusters_of(np.arange(len(sample.origin)))
     totals = np.zeros((len(clusters), len(terms)))

@@ -26,32 +26,34 @@ class Judgement(NamedTuple):
     reason: str
 
 
-def matches(row: pd.Series, questions: int, settings: Settings) -> bool:
-    """Whether a row of the summary shows a match. A skipped question may be the worst."""
-    shown = row["equivalent"] >= questions / 2 and row["tvd_high"] < settings.margin
-    return bool(shown and not row["different"] and not row["untested"])
+def _matches(row: pd.Series, settings: Settings) -> bool:
+    """Whether a row of the summary shows a match. A question without a test may be the worst."""
+    shown = row["equivalent"] >= row["asked"] / 2 and row["tvd_high"] < settings.margin
+    return bool(shown and row["equivalent"] + row["inconclusive"] == row["asked"])
 
 
-def totals(whole: pd.Series, questions: int, settings: Settings) -> Judgement:
-    close, different = int(whole["equivalent"]), int(whole["different"])
+def totals(whole: pd.Series, settings: Settings) -> Judgement:
+    """From the whole sample's row of the summary, with `asked`: the questions people answered."""
+    close, different, asked = (int(whole[name]) for name in ("equivalent", "different", "asked"))
+    untested = asked - close - different - int(whole["inconclusive"])
     if not whole["questions"]:
         return Judgement("unknown", "No question could be compared in the sample as a whole.")
-    if whole["untested"] == questions:
-        return Judgement(
-            "unknown", "It has distances but no tests, because a sample size is unknown."
-        )
-    off = f"{percent(whole['tvd'])} of its answers would have to change to match people's"
+    if untested == asked:
+        reason = "It has distances but no tests, because a sample size is unknown."
+        return Judgement("unknown", reason)
     if whole["tvd_low"] > settings.margin:
-        differs = f", and it differs on {part_of(different, questions)}" * bool(different)
+        off = f"{percent(whole['tvd'])} of its answers would have to change to match people's"
+        differs = f", and it differs on {part_of(different, asked)}" * bool(different)
         return Judgement("no", f"On the average question {off}{differs}.")
     if different:
         rest = f" and matches them on {close:,}" if close else ", and is shown to match on none"
-        differs = f"It differs from these people on {part_of(different, questions)}"
-        return Judgement("partly", f"{differs}{rest * (different < questions)}.")
-    found = f"It matches these people on {part_of(close, questions)} and differs on none"
-    if matches(whole, questions, settings):
-        return Judgement("yes", f"{found if close < questions else found.partition(' and ')[0]}.")
-    if untested := int(whole["untested"]):
+        differs = f"It differs from these people on {part_of(different, asked)}"
+        return Judgement("partly", f"{differs}{rest * (different < asked)}.")
+    found = f"It is shown to match these people on {part_of(close, asked)}"
+    found += " and to differ on none" * (close < asked)
+    if _matches(whole, settings):
+        return Judgement("yes", f"{found}.")
+    if untested:
         return Judgement("unknown", f"{found}, but {counted(untested, 'question')} had no test.")
     return Judgement("unknown", f"{found}: there are too few answers to tell.")
 
@@ -84,13 +86,14 @@ def groups(
         return Judgement("partly", f"It differs from {off} on at least one question.")
     if len(faulty) or rows["different"].any():
         return Judgement("unknown", "It may differ in some groups, but that could be chance.")
-    matched = sum(matches(row, len(survey), settings) for _, row in rows.iterrows())
-    found = f"It matches {part_of(matched, len(rows), 'group')}"
-    if decided:
-        found += f" and reproduces {part_of(decided, decided, 'clear gap')}"
-    if matched == len(rows):
-        return Judgement("yes", f"{found}.")
-    return Judgement("unknown", f"{found}: there are too few answers to tell for every group.")
+    gaps_found = f" It reproduces {part_of(decided, decided, 'clear gap')}." * bool(decided)
+    rows = rows[rows["asked"] > 0]
+    if not (rows["equivalent"] + rows["inconclusive"]).any():
+        return Judgement("unknown", "No group was tested: answers or their number are missing.")
+    if unsure := sum(not _matches(row, settings) for _, row in rows.iterrows()):
+        few = f"in {part_of(unsure, len(rows), 'group')} there are too few answers to show a match"
+        return Judgement("unknown", f"No group is shown to differ, but {few}.{gaps_found}")
+    return Judgement("yes", f"It matches {part_of(len(rows), len(rows), 'group')}.{gaps_found}")
 
 
 def _gap_name(gap: pd.Series, survey: Questionnaire) -> str:
@@ -153,7 +156,7 @@ def overall(uses: dict[str, Judgement]) -> Judgement:
     if whole.verdict == "yes" and failing:
         return Judgement(
             "partly",
-            f"Its totals match people's, but not its {joined(failing)}. {uses[failing[0]].reason}",
+            f"Its totals match people's, but its {joined(failing)} do not. {uses[failing[0]].reason}",
         )
     if whole.verdict == "yes":
         shown = ["totals", *(use for use in others if uses[use].verdict == "yes")]

@@ -14,10 +14,9 @@ def unlike_rates(comparison: Comparison, name: str) -> str:
     people, model = (_usable(own) for own in (comparison.humans, comparison.simulators[name]))
     places = [f"on {question}" for question in comparison.layout.questionnaire.ids]
     places += [f"in the group {group.attribute}={group.name}" for group in comparison.groups[1:]]
-    # A question that one side has no answer to at all already rules out a yes where it matters.
-    both = (people[0] > 0) & (model[0] > 0)
+    asked = (people > 0).any(axis=0)
     ours, theirs = (
-        np.concatenate([np.where(both, own[0], np.nan), mean_of_defined(own[1:, both])])
+        np.concatenate([np.where(asked, own[0], np.nan), mean_of_defined(own[1:, asked])])
         for own in (people, model)
     )
     apart = np.nan_to_num(np.abs(ours - theirs)).round(9)
