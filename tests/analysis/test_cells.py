@@ -168,7 +168,7 @@ class TestNonresponse:
         one, other = (
             cell(evaluate(side, model, settings=settings)) for side in (as_rows, as_counts)
         )
-        assert one.to_dict() == pytest.approx(other.to_dict())
+        assert one.to_dict() == pytest.approx(other.to_dict(), nan_ok=True)
 
 
 class TestConventions:

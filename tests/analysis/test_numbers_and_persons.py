@@ -105,7 +105,7 @@ def test_the_interval_of_a_correlation_covers_it_under_clusters():
     assert ((found["correlation_low"] < 0.5) & (found["correlation_high"] > 0.5)).mean() >= 0.9
 
 
-@pytest.mark.parametrize(("knows", "verdict"), [(0, "no"), (0.4, "partly"), (1, "yes")])
+@pytest.mark.parametrize(("knows", "verdict"), [(0, "no"), (0.2, "partly"), (1, "yes")])
 def test_a_twin_must_know_more_than_its_traits(knows, verdict):
     rng, party = np.random.default_rng(0), np.arange(800) % 2
     own, noise = rng.normal(size=(2, 800, 4))

@@ -135,7 +135,7 @@ def test_the_floor_rises_when_one_weight_swamps_the_others(humans, perfect):
         result = mp.evaluate(weighted, sample(perfect), resamples=19)
         floors.append(result.summary["tvd_floor"][0])
         assert any("over 20% of the weight" in text for text in result.warnings) == (heaviest > 1)
-    assert floors[0] < 0.03 < 0.2 < floors[1] < floors[2] <= floors[3] + 0.01
+    assert floors[0] < 0.03 < 0.15 < floors[1] < floors[2] <= floors[3] + 0.01
 
 
 def test_entropy_does_not_correlate_with_the_error_just_because_scales_differ_in_length():

@@ -37,8 +37,9 @@ def promised(name, released, now, case):
 
 
 def _first_columns(text, width):
-    # The last row is a printed list of the columns' types.
-    return "\n".join(",".join(row[:width]).rstrip("]") for row in csv.reader(io.StringIO(text)))
+    # The last row may be a printed list of the columns' types, without the index's.
+    rows = csv.reader(io.StringIO(text))
+    return "\n".join(",".join(row[: width - row[0].startswith("['")]).rstrip("]") for row in rows)
 
 
 def _released_keys(old, new, corrected):

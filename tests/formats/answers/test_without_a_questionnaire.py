@@ -149,11 +149,11 @@ def test_surveymonkey_tick_boxes(tmp_path):
 
 
 def test_a_name_that_may_be_a_weights_is_settled_by_its_values():
-    table = {"q": [1, 2], "weight_post": [0.8, 1.2], "anweight": [1, 2]}
-    ratings = {"weight_concern": [1, 99], "overweight": [0, 1], "Trying to lose weight?": [1, 2]}
+    table = {"q": [1, 2], "anweight": [1, 2]}
+    ratings = {"weight_concern": [1, 2.5], "overweight": [0, 1], "Trying to lose weight?": [1, 2]}
     responses = read_answers(pd.DataFrame(table | ratings))
     assert responses.questionnaire.ids == ("q", *ratings)
-    assert "Left out as weights: weight_post, anweight." in responses.notes
+    assert "Left out as weights: anweight." in responses.notes
 
 
 def test_each_guess_has_its_code_and_its_questions():

@@ -148,7 +148,7 @@ class RowSample(Sample):
     def means(self, members: Sequence[Indices], counts: Counts) -> Means:
         def summed(rows: Indices) -> Floats:
             parts = np.array_split(rows, len(rows) * len(self.centres) // _CACHED_ELEMENTS + 1)
-            return np.stack([self.values(part, slice(None)).sums() for part in parts]).sum(axis=0)
+            return np.asarray(sum(self.values(part, slice(None)).sums() for part in parts))
 
         sums = np.stack(for_each_group(summed, members), axis=1)
         if self.responses.basis in (Basis.EXACT, Basis.STATED):

@@ -154,10 +154,8 @@ def overall(uses: dict[str, Judgement]) -> Judgement:
     whole, others = uses["totals"], ("groups", "relations")
     failing = [use for grade in ("no", "partly") for use in others if uses[use].verdict == grade]
     if whole.verdict == "yes" and failing:
-        return Judgement(
-            "partly",
-            f"Its totals match people's, but its {joined(failing)} do not. {uses[failing[0]].reason}",
-        )
+        mixed = f"Its totals match people's, but its {joined(failing)} do not."
+        return Judgement("partly", f"{mixed} {uses[failing[0]].reason}")
     if whole.verdict == "yes":
         shown = ["totals", *(use for use in others if uses[use].verdict == "yes")]
         open_uses = [use for use, own in uses.items() if own.verdict == "unknown"]

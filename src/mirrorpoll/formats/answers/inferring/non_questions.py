@@ -3,9 +3,9 @@
 import re
 
 from mirrorpoll.formats.answers.cells import Cells
-from mirrorpoll.formats.answers.column_names import may_name_a_weight, reason_by_name
+from mirrorpoll.formats.answers.column_names import reason_by_name
 from mirrorpoll.formats.answers.spellings import BLANKS, is_number, with_point
-from mirrorpoll.survey import as_code, as_number
+from mirrorpoll.survey import as_code
 
 MEASUREMENTS = "identifiers or measurements"
 _MOST_GUESSED_OPTIONS = 25
@@ -16,16 +16,9 @@ def reason_to_leave_out(name: str, cells: Cells, missing: frozenset[str]) -> str
     """Why these cells are no closed question, in words that follow "Left out as"."""
     if cells.listed:
         return None
-    if cells.rows is None:  # a column, as opposed to a long table's question
-        if reason := reason_by_name(name, cells.table.platform):
-            return reason
-        if may_name_a_weight(name) and any(map(_is_fraction, cells.texts)):
-            return "weights"
-    return _reason_by_values(cells, missing)
-
-
-def _is_fraction(text: str) -> bool:
-    return bool((as_number(with_point(text)) or 0) % 1)
+    # A long table's questions have no column whose name could tell.
+    by_name = reason_by_name(name, cells.table.platform) if cells.rows is None else None
+    return by_name or _reason_by_values(cells, missing)
 
 
 def _reason_by_values(cells: Cells, missing: frozenset[str]) -> str | None:
