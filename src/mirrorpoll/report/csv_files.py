@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mirrorpoll.report.files import replacing
+from mirrorpoll.report.float_text import float_texts
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _NUMBER = re.compile(r" *[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)? *", re.ASCII)
@@ -45,6 +46,10 @@ def write_csv(frames: pd.DataFrame | Iterable[pd.DataFrame], path: str | Path) -
 def _inert_frame(frame: pd.DataFrame) -> pd.DataFrame:
     safe = frame.copy(deep=False)
     for place, (_, column) in enumerate(frame.items()):
+        if column.dtype == np.float64:
+            texts = float_texts(column.to_numpy())
+            texts[column.isna()] = ""
+            safe.isetitem(place, pd.Series(texts, frame.index, dtype=object))  # type: ignore[arg-type]
         if pd.api.types.is_numeric_dtype(column):
             continue
         codes, values = pd.factorize(column)

@@ -1,7 +1,7 @@
 """Replacing a file whole or not at all."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -18,7 +18,10 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
-def write_text(text: str, path: Path) -> None:
-    with replacing(path) as scratch:
-        # A reply cut inside a character can hold half a surrogate pair, which UTF-8 cannot spell.
-        scratch.write_text(text, encoding="utf-8", errors="replace", newline="\n")
+def write_text(text: str | Iterable[str], path: Path) -> None:
+    # A reply cut inside a character can hold half a surrogate pair, which UTF-8 cannot spell.
+    with (
+        replacing(path) as scratch,
+        scratch.open("w", encoding="utf-8", errors="replace", newline="\n") as file,
+    ):
+        file.writelines([text] if isinstance(text, str) else text)

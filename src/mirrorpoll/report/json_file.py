@@ -2,24 +2,32 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, fields
 from importlib.metadata import version
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from mirrorpoll.analysis.description import SampleDescription
 from mirrorpoll.analysis.result import Evaluation
+from mirrorpoll.report.float_text import float_texts
 from mirrorpoll.report.verdict import answer
 from mirrorpoll.report.views import AnyResult, ranked
 
 FORMAT = 1
+_ROWS_AT_ONCE = 20_000
+_encode = json.JSONEncoder(allow_nan=False).encode
 
 
 def to_json(result: AnyResult) -> str:
     """The settings, the samples and every table. What is undefined or infinite is `null`."""
+    return "".join(json_pieces(result))
+
+
+def json_pieces(result: AnyResult) -> Iterator[str]:
+    """The same text a piece at a time, so that saving never holds all of it."""
     settings = result.settings
     head: dict[str, object] = {
         "format": FORMAT,
@@ -40,13 +48,13 @@ def to_json(result: AnyResult) -> str:
         {"id": q.id, "stem": q.stem, "text": q.text, "options": [*map(asdict, q.choices)]}
         for q in result.questionnaire
     ]
-    # One table row to a line: readable, and far quicker to write than indented JSON.
-    encode = json.JSONEncoder(allow_nan=False).encode
-    members = [f"{encode(key)}: {encode(_plain(value))}" for key, value in head.items()]
+    yield "{\n" + ",\n".join(f"{_encode(key)}: {_encode(_plain(own))}" for key, own in head.items())
     for name, table in result.tables.items():
-        lines = ",\n".join(map(encode, _records(table)))
-        members.append(f"{encode(name)}: [\n{lines}\n]")
-    return "{\n" + ",\n".join(members) + "\n}\n"
+        yield f",\n{_encode(name)}: [\n"
+        for start in range(0, len(table), _ROWS_AT_ONCE):
+            yield ",\n" * bool(start) + _lines(table.iloc[start : start + _ROWS_AT_ONCE])
+        yield "\n]"
+    yield "\n}\n"
 
 
 def _sample(sample: SampleDescription) -> dict[str, object]:
@@ -67,17 +75,20 @@ def _sample(sample: SampleDescription) -> dict[str, object]:
     return described
 
 
-def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
-    columns = []
-    for _, column in table.items():
-        values = column.to_numpy(dtype=object, copy=True)
-        if column.dtype.kind == "f":
-            values[~np.isfinite(column.to_numpy(dtype=np.float64, na_value=np.nan))] = None
-        else:
-            values[column.isna().to_numpy()] = None
-        columns.append(list(map(_plain, values)) if column.dtype == object else values.tolist())
-    names = [str(name) for name in table.columns]
-    return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
+def _lines(table: pd.DataFrame) -> str:
+    """One row to a line: readable, and far quicker to write than indented JSON."""
+    members = (f"{_encode(str(name)).replace('%', '%%')}: %s" for name in table.columns)
+    line = "{" + ", ".join(members) + "}"
+    rows = zip(*(_encoded(column).tolist() for _, column in table.items()), strict=True)
+    return ",\n".join(line % row for row in rows)
+
+
+def _encoded(column: pd.Series) -> NDArray[np.object_]:
+    if column.dtype == np.float64:
+        values = column.to_numpy()
+        return np.where(np.isfinite(values), float_texts(values), np.array("null", dtype=object))
+    codes, distinct = pd.factorize(column)
+    return np.array([*(_encode(_plain(value)) for value in distinct), "null"], dtype=object)[codes]
 
 
 def _plain(value: object) -> object:

@@ -8,7 +8,7 @@ from pathlib import Path
 from mirrorpoll.report.csv_files import write_csv
 from mirrorpoll.report.files import write_text
 from mirrorpoll.report.gallery import figures
-from mirrorpoll.report.json_file import to_json
+from mirrorpoll.report.json_file import json_pieces
 from mirrorpoll.report.markup import to_latex, to_markdown
 from mirrorpoll.report.page.building import report_html
 from mirrorpoll.report.ranking import headline_table
@@ -31,7 +31,7 @@ def save(result: AnyResult, folder: str | Path, *, report: bool = True) -> None:
     writers: _Writers = {
         f"{name}.csv": partial(write_csv, table) for name, table in result.tables.items()
     }
-    writers["result.json"] = lambda path: write_text(to_json(result), path)
+    writers["result.json"] = lambda path: write_text(json_pieces(result), path)
     if report:
         writers |= _report_writers(result)
     try:
