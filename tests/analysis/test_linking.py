@@ -60,7 +60,7 @@ def test_ids_that_link_nobody_or_several_are_refused(people, twins, column, mess
 def test_twins_borrow_what_they_lack_and_cluster_by_person():
     humans = sample([1, 2, 3], "p", sex=["F", "M", "F"], age=[20, 30, 40], pay=1, arm="people's")
     twins = sample([2, 1, 2, 9], "p", arm="own")
-    model = linked(humans, twins, "p", by=["sex:arm"], regress=["pay ~ age"])
+    model = linked(humans, twins, "p", by=["sex:arm"], regress=["pay ~ age", "q ~ pay"])
     assert model.attributes.drop(columns="p").astype(object).fillna(0).to_dict("list") == {
         "arm": ["own"] * 4,
         "sex": ["M", "F", "M", 0],

@@ -9,6 +9,8 @@ import io
 import json
 import re
 
+from mirrorpoll.study.keywords import in_python
+
 _TABLE = re.compile(
     r"(.*[./])?(questions|summary|question_summary|structure|comparisons|convergence|groups"
     r"|metric_correlations|language_match|entropy_correlations|order_effects)\.csv"
@@ -21,6 +23,8 @@ def promised(name, released, now, case):
     corrected = ["answer"] + ["entropy_correlations"] * (case != "conventions-misalignment")
     if any(name.endswith(f"{stem}.csv") for stem in corrected) or name.endswith("-outputs"):
         return "", ""
+    if name.endswith((".txt", ".json")):
+        released, now = _with_keywords(released), _with_keywords(now)
     if _TABLE.fullmatch(name):
         width = len(released.partition("\n")[0].split(","))
         return _first_columns(released, width), _first_columns(now, width)
@@ -34,6 +38,16 @@ def promised(name, released, now, case):
     ):
         return headline[0], now[now.find(headline[0][:12]) :][: len(headline[0])]
     return released, now
+
+
+def _with_keywords(text):
+    """The release named flags in its messages, where Python now hears of keywords."""
+
+    def in_json(string):
+        return json.dumps(in_python(json.loads(string[0]))) if " --" in string[0] else string[0]
+
+    text = re.sub(r"^(warned|\w+Error): .*", lambda line: in_python(line[0]), text, flags=re.M)
+    return re.sub(r'"(?:[^"\\\n]|\\.)*"', in_json, text)
 
 
 def _first_columns(text, width):

@@ -97,3 +97,12 @@ def test_a_frame_offers_numbers_without_non_response():
     people = mp.read_responses(pd.DataFrame({"x": [5, 9, None, 0]}), {"questions": [question]})
     assert_array_equal(people.to_frame(numbers=True)["x"], [5, np.nan, np.nan, 0])
     assert people.to_frame()["x"].tolist()[:2] == ["5", "9"]
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [({"questions": []}, "0 questions"), ({"questions": [{"id": "a"}]}, "`options`"), ([], "list")],
+)
+def test_a_questionnaire_from_python_is_checked_like_a_file(source, message):
+    with pytest.raises(mp.InputError, match=message):
+        mp.read_questionnaire(source)

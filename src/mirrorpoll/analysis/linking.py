@@ -56,7 +56,9 @@ def link(
     crossed = humans.respondents.crossed_columns
     needed = [column for name in (*by, *settings.reference) for column in crossed(name)]
     # An outcome is never lent, since the model would be credited with the people's own answers.
-    needed += [term.name for formula in settings.formulas for term in formula.terms]
+    outcomes = {match_key(formula.outcome) for formula in settings.formulas}
+    terms = [term.name for formula in settings.formulas for term in formula.terms]
+    needed += [name for name in terms if match_key(name) not in outcomes]
     linked = {}
     for name, simulated in simulators.items():
         twin_of = _twins(humans, simulated, persons)
@@ -85,14 +87,16 @@ def _twins(humans: Responses, simulated: Responses, persons: Persons) -> Indices
 
     own = _ids(people, persons.person)
     if own is None:
-        raise InputError(_lacks(people, persons.person, "The human sample"))
+        lacks = _lacks(people, persons.person, "The human sample")
+        raise InputError(f"{lacks} If `attributes` left it out on reading, list it there.")
     _refuse_repeats(own, people, persons.person)
     column = persons.simulated_person or persons.person
     if (theirs := _ids(twins, column)) is None:
         if kind == "sample":
             return _sampled_twins(humans, simulated, persons, own)
         if not any(twins.persons):
-            return [note("unlinked", _lacks(twins, column, "A simulator"))]
+            lacks = _lacks(twins, column, "A simulator")
+            return [note("unlinked", f"{lacks} Name its own with --simulated-person.")]
         theirs = pd.Series(twins.persons, dtype=object)
     twin_of = _rows_of(theirs, own, twins)
     if (twin_of < 0).all():
@@ -213,7 +217,7 @@ def _suggestion(people: Respondents, twins: Respondents) -> list[Diagnostic]:
             continue
         tried = {str(text) for text in theirs[match_key(name)][:_IDS_TRIED]} - {""}
         spellings = {spelling: text for text in tried for spelling in (as_code(text), text)}
-        known = ids[np.asarray(ids.isin(list(spellings)))]
+        known = ids.categories.take(ids.codes[ids.categories.isin(list(spellings))[ids.codes]])
         if tried and len({spellings[text] for text in known}) >= _MUCH_THE_SAME * len(tried):
             text = (
                 f"Both sides have much the same ids in {name!r}. If each simulated row stands for "

@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 
 from mirrorpoll.formats import questionnaires
-from mirrorpoll.formats.questionnaires.opening import questionnaire_from_data
+from mirrorpoll.formats.questionnaires.opening import questionnaire_from_keys
 from mirrorpoll.survey import InputError, Questionnaire, listing
 from mirrorpoll.survey.number_questions import takes_numbers
 from mirrorpoll.survey.patterns import QuestionPatterns
@@ -13,7 +13,7 @@ from mirrorpoll.survey.patterns import QuestionPatterns
 
 def questionnaire_from(source: object, encoding: str | None = None) -> Questionnaire:
     if isinstance(source, Mapping):
-        return questionnaire_from_data(dict(source), "The questionnaire")
+        return questionnaire_from_keys(source)
     if not isinstance(source, str | PathLike):
         raise InputError(
             f"Expected a path or a dictionary of a questionnaire, not {type(source).__name__}."

@@ -37,6 +37,8 @@ def drop_shared_cells(
         return
     for name in shared:
         del own[name]
+        if name_key(name) in map(name_key, reader.wanted.variables):
+            continue  # it stays, as an attribute
         reader.log.note(
             "shared-columns",
             "left out what both sides would read from one column: {}.",

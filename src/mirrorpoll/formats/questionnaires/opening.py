@@ -1,5 +1,6 @@
 """Choose the reader for a questionnaire, by what the file or folder holds."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from mirrorpoll.formats.answers import Source, infer_questionnaire
@@ -69,8 +70,16 @@ def read_questionnaire(source: str | Path, *, encoding: str | None = None) -> Qu
 def questionnaire_in(path: Path, encoding: str | None) -> Questionnaire | None:
     """The questionnaire that a source defines, or None if it may hold answers instead."""
     questionnaire = _read(path, encoding)
-    if questionnaire is None:
-        return None
+    return None if questionnaire is None else _within_limits(questionnaire, path)
+
+
+def questionnaire_from_keys(keys: Mapping[str, object]) -> Questionnaire:
+    """The questionnaire of a dictionary that has the keys of a YAML file."""
+    source = "The questionnaire"
+    return _within_limits(_own_format(dict(keys), source), source)
+
+
+def _within_limits(questionnaire: Questionnaire, path: str | Path) -> Questionnaire:
     if not 0 < len(questionnaire) <= MAX_QUESTIONS:
         raise InputError(
             f"{path} has {len(questionnaire):,} questions. Give it from 1 to {MAX_QUESTIONS:,}."
@@ -89,13 +98,13 @@ def _read(path: Path, encoding: str | None) -> Questionnaire | None:
     # Notepad adds `.txt` to a name such as `survey.yaml`.
     suffix = content_suffix(path.with_suffix("") if path.suffix == ".txt" else path)
     if suffix in (".yaml", ".yml"):
-        return questionnaire_from_data(load_yaml(path, encoding, as_text=True), path)
+        return _own_format(load_yaml(path, encoding, as_text=True), path)
     if suffix in (".json", ".qsf"):
         data = load_json(path, encoding, as_text=True)
         if suffix == ".json" and isinstance(data, list):
             return None
         is_qualtrics = suffix == ".qsf" or (isinstance(data, dict) and "SurveyElements" in data)
-        return read_qsf(data, path) if is_qualtrics else questionnaire_from_data(data, path)
+        return read_qsf(data, path) if is_qualtrics else _own_format(data, path)
     if suffix in LABELLED_SUFFIXES:
         return None
     file = open_table(path, encoding=encoding)
@@ -105,8 +114,7 @@ def _read(path: Path, encoding: str | None) -> Questionnaire | None:
     return read_question_sheet(rows_of(file, path), path) if lists_questions(headers) else None
 
 
-def questionnaire_from_data(data: object, path: str | Path) -> Questionnaire:
-    """A questionnaire in mirrorpoll's own format. `path` says where the data came from."""
+def _own_format(data: object, path: str | Path) -> Questionnaire:
     if isinstance(data, dict) and "questionnaire" in data and "questions" not in data:
         raise InputError(f"{path} is a study. Name the file that its `questionnaire` points to.")
     return checked(
