@@ -137,6 +137,14 @@ def blind_to_regions():
 
 
 @cache
+def mirrored():
+    """Twins who turn every gap between the regions upside down, and a regression to show it."""
+    people, model = sample(1000, 1, north=0.5), sample(1000, 2, north=-0.5)
+    model = replace(model, respondents=replace(model.respondents, twin_of=np.arange(1000)))
+    return compared(people, model, ["region"], replace(QUICK, regress=["parks ~ region + roads"]))
+
+
+@cache
 def silent():
     model = sample(20, 2)
     return compared(
@@ -236,4 +244,4 @@ def _shuffled(responses):
 
 EVALUATIONS = (perfect, bad, tiny, without_sizes, blind_to_regions, silent, several, hostile)
 ODD = (every_basis, one_unordered_question, only_silence)
-ALL = (*EVALUATIONS, *ODD, regions, hostile_regions)
+ALL = (*EVALUATIONS, mirrored, *ODD, regions, hostile_regions)

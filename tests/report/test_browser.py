@@ -83,7 +83,7 @@ def test_every_page_draws_cleanly_and_fits_a_phone(opened, case):
 
 def test_the_answer_and_its_grounds_are_on_the_first_screen(opened):
     page = opened(cases.bad())
-    expect(page.locator(".answer")).to_contain_text("No. It differs from these people")
+    expect(page.locator(".answer")).to_contain_text("No. Its totals are too far from people's.")
     box = page.locator(".findings").bounding_box()
     assert box["y"] + box["height"] < page.viewport_size["height"] == 720
 
@@ -108,7 +108,7 @@ def test_a_card_shows_the_numbers_of_its_simulator_group_and_question(opened):
     page.select_option("#group", label="region: south")
     page.fill("#search", "science")
     expect(page.locator("h1")).to_have_text("Can far stand in for these people?")
-    expect(page.locator(".answer:visible")).to_contain_text("No. It differs")
+    expect(page.locator(".answer:visible")).to_contain_text("No. Its totals")
 
     people = cases.sample(2000, 1).answers[1::2, 4]
     model = cases.sample(1500, 2, shift=-1.5).answers[1::2, 4]

@@ -9,6 +9,7 @@ import pytest
 from mirrorpoll.report import summary_html
 from mirrorpoll.report.page.building import report_html
 from mirrorpoll.survey import Usage
+from mirrorpoll.survey.diagnostics import from_text
 from tests.report import cases
 
 
@@ -72,6 +73,19 @@ def test_the_notebook_view_keeps_labels_as_text(case):
     view = Parsed(summary_html(case()))
     assert not {"script", "img"} & set(view.tags)
     assert cases.HOSTILE[0] in view.text
+
+
+def test_warnings_and_notes_name_files_without_their_folders():
+    said = [
+        "private/people.csv: yes/no was read as in http://example.org/a/b.html.",
+        "/home/private/study/questions.yaml and 'C:\\private\\a.qsf' differ.",
+    ]
+    result = replace(cases.tiny(), diagnostics=from_text("test", said[:1], said[1:]))
+    for page in (report_html(result), summary_html(result)):
+        text = Parsed(page).text
+        assert " people.csv: yes/no was read as in http://example.org/a/b.html." in text
+        assert " questions.yaml and 'a.qsf' differ." in text
+        assert "private" not in text
 
 
 def test_the_same_result_gives_the_same_page():

@@ -2,14 +2,17 @@
 
 import re
 from dataclasses import replace
+from html import unescape
 
 import numpy as np
 import pytest
 from rich.cells import cell_len
 
-from mirrorpoll.report import summary_text
+from mirrorpoll.report import summary_html, summary_text
+from mirrorpoll.report.findings import groups, steering
 from mirrorpoll.report.methods import paragraph, references
-from mirrorpoll.report.verdict import answer
+from mirrorpoll.report.page.building import report_html
+from mirrorpoll.report.verdict import USES, answer
 from mirrorpoll.report.views import ranked
 from mirrorpoll.survey import NO_ANSWER
 from mirrorpoll.survey.wording import part_of, percent
@@ -23,8 +26,10 @@ def said(result):
 
 def test_a_perfect_simulator_with_large_samples_gets_a_yes():
     text = said(cases.perfect())
-    assert "Yes, on these questions. It matches the sample as a whole on all 6" in text
-    assert "and every group too" in text
+    assert "Yes. It can stand in for their totals, groups and relations" in text
+    assert "Totals Yes It matches these people on all 6 questions. Groups Yes" in text
+    assert "Use it for totals, groups and relations only" in text
+    assert "vary too" not in text
     assert "It beats uniform guessing" in text
     assert "no weights" not in text
 
@@ -33,13 +38,77 @@ def test_a_bad_model_is_told_that_it_loses_to_guessing():
     result = cases.bad()
     text = said(result)
     whole = result["summary"][result["summary"]["group"] == "all"].set_index("simulator")
-    assert "No. It differs from these people on all 6 questions." in text
+    assert "No. Its totals are too far from people's. Totals No" in text
+    assert text.count("would have to change") == 1
+    assert f"firm: even the low end of its interval, {whole.tvd_low['model']:.3f}, is" in text
+    assert "Do not use it in place of these people" in text
+    assert "Reaching 80%" not in text
     assert "It loses to uniform guessing" in text
     assert f"distance from people is {whole.tvd['model']:.3f}" in text
     assert f"perfect simulator would score {whole.tvd_floor['model']:.3f}" in text
-    assert f"uniform guessing {whole.tvd['uniform']:.3f}" in text
-    assert "10% of its responses chose no answer" in text
+    assert f"uniform guessing (every option equally often) {whole.tvd['uniform']:.3f}" in text
+    assert "10% of its responses (people's: 0%) chose no answer" in text
     assert "has no weights" in text
+
+
+def first_screens(result):
+    """The text of the terminal, the notebook and the top of the page."""
+    header = report_html(result).partition("<header")[2].partition("</header>")[0]
+    markups = (re.sub("<[^>]*>", " ", markup) for markup in (summary_html(result), header))
+    return [said(result), *(" ".join(unescape(text).split()) for text in markups)]
+
+
+def test_every_first_screen_gives_the_answer_then_each_use_and_names_a_reversed_gap_once():
+    result = cases.mirrored()
+    reasons = [answer(ranked(result)[0], use).reason for use in USES]
+    assert reasons[1].startswith("It reverses the gap between north and south (region) on")
+    for text in first_screens(result):
+        places = [text.index(part) for part in ("Its totals match people's, but not", *reasons)]
+        assert places == sorted(places)
+        assert text.count("It reverses the gap") == 1
+        assert "It reverses region[south] in “parks ~ region + roads”" in text
+
+
+def test_a_label_in_a_reason_stays_text():
+    names = ("<b>`x`</b> [red]", "{{ 7*7 }}")
+    people, model = (
+        sample(300, seed, north=way, regions=names) for seed, way in enumerate((0.6, -0.6))
+    )
+    for text in first_screens(compared(people, model, ["region"])):
+        assert f"between {names[0]} and {names[1]}" in text
+
+
+def test_answers_that_vary_too_little_are_said_to():
+    people, model = sample(1000, 1), sample(1000, 2)
+    model.answers[:700] = 1
+    ratio = np.mean(model.answers.std(axis=0) / people.answers.std(axis=0))
+    for text in first_screens(compared(people, model)):
+        assert f"vary too little: on average their standard deviation is {ratio:.0%} of" in text
+
+
+def test_a_few_answers_that_vary_little_may_do_so_by_chance():
+    model = sample(4, 2)
+    model.answers[:] = [[1], [2], [2], [2]]
+    assert "Its answers may vary too little" in said(compared(sample(200, 1), model))
+
+
+def test_the_advice_on_size_is_about_the_verdict():
+    people = sample(3000, 1)
+    result = compared(people, sample(60, 2))
+    row = result["uses"].set_index("use").loc["totals"]
+    assert row.verdict == "unknown"
+    advice = f"Reaching 80% takes about {row.respondents_needed:.0f} usable respondents."
+    assert advice in said(result)
+    assert report_html(result).count(advice) == 2  # the section on sample size agrees
+
+
+def test_one_question_is_not_called_unclear_for_want_of_a_test():
+    one = cases.SURVEY.select(["parks"])
+    people, *models = (sample(2000, seed, shift=1, survey=one) for seed in range(3))
+    text = said(compared(people, dict(zip("ab", models, strict=True))))
+    assert "not clearly" not in text
+    assert "It scores better than uniform guessing" in text
+    assert "its lead cannot be tested: a test over questions needs at least two" in text
 
 
 def test_noise_alone_never_loses_to_uniform_guessing():
@@ -51,7 +120,7 @@ def test_noise_alone_never_loses_to_uniform_guessing():
     result = cases.evaluate(evenly_divided(20_000), {"model": evenly_divided(30)})
     test = result["comparisons"].set_index(["other", "metric"]).loc["uniform", "tvd"]
     assert test.outcome == "worse"
-    assert "worse than uniform guessing, though that could be chance" in said(result)
+    assert re.search("worse than uniform guessing[^.]*, though that could be chance", said(result))
 
 
 def test_a_loss_beyond_the_interval_is_not_put_down_to_chance():
@@ -69,7 +138,7 @@ def test_a_simulator_that_ignores_the_groups_is_never_said_to_be_steered_well():
     result = cases.evaluate(people, {"model": undivided}, by=["region"])
     test = result["comparisons"].set_index(["other", "metric"]).loc["population", "tvd"]
     assert test.outcome == "better"
-    assert "It gives every group the same answers." in said(result)
+    assert steering(ranked(result)[0]) == "It gives every group the same answers."
 
 
 def test_a_simulator_that_is_ranked_last_for_its_few_questions_is_said_to_be():
@@ -93,14 +162,16 @@ def test_the_worst_questions_are_the_furthest_in_order():
 
 def test_finding_no_difference_in_a_tiny_sample_is_not_a_yes():
     text = said(cases.tiny())
-    assert "Too few answers to tell." in text
-    assert "would be shown to match on none of the questions" in text
-    assert "Yes" not in text
+    assert "Unknown. Its totals are shown neither to match people's nor to differ." in text
+    assert "almost never get a Yes. Reaching 80% takes more real people" in text
+    assert "Do not rely on it yet" in text
+    assert not re.search("Yes[.] It|s Yes ", text)
 
 
 def test_shares_without_sizes_get_distances_and_no_verdict():
     text = said(cases.without_sizes())
-    assert "Not tested." in text
+    assert "Totals Unknown It has distances but no tests" in text
+    assert "Give the number of answers on both sides" in text
     assert "Its distance from people is 0." in text
     assert "interval" not in text
     assert "perfect simulator would score" not in text
@@ -108,21 +179,23 @@ def test_shares_without_sizes_get_distances_and_no_verdict():
 
 def test_a_match_overall_does_not_hide_failure_in_groups():
     text = said(cases.blind_to_regions())
-    assert "Not for every group. It matches the sample as a whole on all 6" in text
-    assert "region: north on 6 questions" in text
+    assert "Partly. Its totals match people's, but not its groups" in text
+    assert "Groups No It gets all 6 clear gaps wrong: 6 missed." in text
+    assert text.count("6 missed") == 1
+    assert "region: north on 6 questions" in groups(ranked(cases.blind_to_regions())[0])
 
 
 def test_a_yes_does_not_reach_groups_too_small_to_show_it():
     model = sample(3000, 2)
     model.attributes.loc[20:, "region"] = "south"
     text = said(compared(sample(3000, 1), model, ["region"]))
-    assert "Yes, for the whole sample." in text
-    assert "some groups are undecided" in text
+    assert "Nothing is shown for groups or individuals." in text
+    assert re.search(r"For groups, even a .* about \d+ usable respondents in each group", text)
 
 
 def test_some_good_and_some_bad_questions_are_counted_apart():
     text = said(compared(sample(3000, 1), sample(3000, 2, shift=[0, 0, 0, 0, -1, -1])))
-    assert "Only in part. It differs from these people on 2 of 6 questions and" in text
+    assert "Totals Partly It differs from these people on 2 of 6 questions and" in text
     assert "matches them on 4." in text
 
 
@@ -130,22 +203,25 @@ def test_a_real_gap_that_may_be_within_the_margin_is_not_a_flat_no():
     result = compared(sample(1000, 1), sample(1000, 2, shift=-0.24))
     simulator = ranked(result)[0]
     assert simulator.overall["different"] == 6
-    assert answer(simulator).short == "Not on this evidence"
+    assert answer(simulator).short == "Partly"
+    assert "is firm" not in said(result)
 
 
 def test_a_match_after_many_refusals_is_not_a_yes():
     shy = sample(4000, 2)
     shy.answers[:2000] = NO_ANSWER
     text = said(compared(sample(3000, 1), shy))
-    assert "Only when it answers." in text
-    assert "50% of its responses chose no answer" in text
+    assert "Totals Unknown The answers that it gives match, but" in text
+    assert "50% of its responses (people's: 0%) chose no answer" in text
 
 
 def test_matching_shares_do_not_hide_unrelated_answers():
     model = sample(3000, 2)
     model = replace(model, answers=np.random.default_rng(0).permuted(model.answers, axis=0))
-    assert "relate to each other differently" in said(compared(sample(3000, 1), model))
-    assert "relate to each other" not in said(cases.perfect())
+    text = said(compared(sample(3000, 1), model))
+    assert "Partly. Its totals match people's, but not its relations. Totals Yes" in text
+    assert "The No for relations is firm" in text
+    assert "Use it for totals only" in text
 
 
 def test_unanswered_questions_rule_out_a_yes_and_the_first_rank():
@@ -155,11 +231,11 @@ def test_unanswered_questions_rule_out_a_yes_and_the_first_rank():
     full, patchy = ranked(result)
     assert full.name == "full"
     assert patchy.overall["tvd"] < full.overall["tvd"]
-    assert answer(patchy).short == "On some questions"
+    assert answer(patchy).short == "Unknown"
 
 
 def test_a_model_that_never_answered_comes_last_with_no_verdict():
-    assert answer(ranked(cases.silent())[-1]).short == "Nothing to compare"
+    assert answer(ranked(cases.silent())[-1]).reason.startswith("No question could be compared")
 
 
 def test_simulators_are_ranked_and_a_lead_is_called_clear_only_when_tested():

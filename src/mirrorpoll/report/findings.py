@@ -3,9 +3,11 @@
 Each function gives "" when the numbers support no sentence.
 """
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
+from mirrorpoll.analysis.effects.outcomes import OUTCOMES
 from mirrorpoll.report.text import one_line
 from mirrorpoll.report.views import (
     STATES,
@@ -16,11 +18,18 @@ from mirrorpoll.report.views import (
     group_of,
     is_weighted,
     question_label,
+    rows,
 )
 from mirrorpoll.survey import Basis
 from mirrorpoll.survey.wording import counted, decimal, joined, known, part_of, percent, whole
 
-_GUESSES = {"uniform": "uniform guessing", "normal": "a bell curve", "random": "random guessing"}
+_GUESSES = {
+    "uniform": "uniform guessing",
+    "normal": "a bell curve",
+    "random": "random guessing (arbitrary shares)",
+}
+# Ratios of standard deviations outside these are worth a sentence on the first screen.
+_NARROW, _WIDE = 0.8, 1.25
 
 
 class FarQuestion(NamedTuple):
@@ -38,20 +47,22 @@ def distance(simulator: Simulator) -> str:
     if known(row["tvd_low"]) and known(row["tvd_high"]):
         kind = "approximate 95% interval" if row["interval_approximate"] else "95% interval"
         interval = f" ({kind} {decimal(row['tvd_low'])} to {decimal(row['tvd_high'])})"
-    return (
-        f"Its distance from people is {decimal(row['tvd'])}{interval}: on the average question, "
-        f"{percent(row['tvd'])} of its answers would have to change to match theirs."
-    )
+    start = f"Its distance from people is {decimal(row['tvd'])}{interval}"
+    if simulator.verdict.uses["totals"].verdict == "no":
+        return f"{start}."  # that verdict's own sentence says what a distance means
+    return f"{start}: on average {percent(row['tvd'])} of its answers would have to change."
 
 
 def yardsticks(simulator: Simulator) -> str:
     floor, uniform = simulator.overall["tvd_floor"], simulator.baseline("uniform")
     if known(floor) and known(uniform):
         return (
-            f"A perfect simulator would score {decimal(floor)} through sampling noise alone, "
-            f"and uniform guessing {decimal(uniform)}."
+            f"A perfect simulator would score {decimal(floor)}, "
+            f"and uniform guessing (every option equally often) {decimal(uniform)}."
         )
-    return f"Uniform guessing would score {decimal(uniform)}." if known(uniform) else ""
+    if known(uniform):
+        return f"Uniform guessing (every option equally often) would score {decimal(uniform)}."
+    return ""
 
 
 def baselines(simulator: Simulator) -> str:
@@ -63,21 +74,41 @@ def baselines(simulator: Simulator) -> str:
         outcomes["uniform"] = "unclear"
     lost = [_GUESSES[kind] for kind in kinds if outcomes[kind] == "worse"]
     won = [_GUESSES[kind] for kind in kinds if outcomes[kind] == "better"]
-    unclear = [kind for kind in kinds if outcomes[kind] not in ("worse", "better")]
-    closer = [kind for kind in unclear if simulator.overall["tvd"] > simulator.baseline(kind)]
-    behind = [_GUESSES[kind] for kind in closer]
-    level = [_GUESSES[kind] for kind in unclear if kind not in closer]
     needs = "needs" if len(lost) == 1 else "need"
-    # The paired test asks about other questions like these, and the interval about other people.
-    shown = all(simulator.overall["tvd_low"] > simulator.baseline(kind) for kind in closer)
-    doubt = "that may not hold for other questions" if shown else "that could be chance"
-    sentences = {
-        f"It loses to {joined(lost)}, which {needs} no model at all.": lost,
-        f"It scores worse than {joined(behind)}, though {doubt}.": behind,
-        f"It is not clearly better than {joined(level).replace(' and ', ' or ')}.": level,
-        f"It beats {joined(won)}.": won,
-    }
-    return " ".join(sentence for sentence, names in sentences.items() if names)
+    unclear = [kind for kind in kinds if outcomes[kind] not in ("worse", "better")]
+    sentences = [
+        f"It loses to {joined(lost)}, which {needs} no model at all." if lost else "",
+        *_undecided(simulator, unclear),
+        f"It beats {joined(won)}." if won else "",
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def _undecided(simulator: Simulator, kinds: Sequence[str]) -> list[str]:
+    """The paired test asks about other questions like these, and the interval about other people.
+
+    So where the test decides nothing, as with one question, the interval may still.
+    """
+    row, found = simulator.overall, defaultdict(list)
+    elsewhere = "though that may not hold for other questions"
+    for kind in kinds:
+        score, comparison = simulator.baseline(kind), simulator.against_baseline(kind)
+        if row["tvd_low"] > score:
+            sentence = f"It scores worse than {{}}, {elsewhere}."
+        elif row["tvd_high"] < score:
+            sentence = f"It scores better than {{}}, {elsewhere}."
+        elif row["tvd"] > score:
+            sentence = "It scores worse than {}, though that could be chance."
+        elif known(comparison.get("p_value")):
+            sentence = "It is not clearly better than {}."
+        else:
+            sentence = f"It cannot be tested against {{}}{_why(comparison)}."
+        found[sentence].append(_GUESSES[kind])
+    return [sentence.format(joined(names)) for sentence, names in found.items()]
+
+
+def _why(comparison: Row) -> str:
+    return f": {comparison['note']}" if comparison.get("note") else ""
 
 
 def _may_be_noise(simulator: Simulator) -> bool:
@@ -127,50 +158,52 @@ def steering(simulator: Simulator) -> str:
     # The baseline has sampling noise, which an undivided simulator could beat without steering.
     if comparison["outcome"] == "better" and not simulator.tells_groups_apart:
         return "It gives every group the same answers."
+    if not known(comparison["p_value"]):
+        return f"It cannot be tested against giving every group the same answers{_why(comparison)}."
     verb = {"better": "beats", "worse": "loses to"}.get(
         comparison["outcome"], "is not clearly better than"
     )
     return f"Within groups it {verb} giving each group the whole sample's real answers."
 
 
-def relations(simulator: Simulator) -> str:
-    """Matching shares say nothing of how one person's answers relate, so a mismatch is stated."""
-    row = simulator.structure
-    if row.get("p_value", 1) <= simulator.result.settings.alpha:
-        distance, floor = decimal(row["distance"]), decimal(row["distance_floor"])
-        return (
-            "Its answers relate to each other differently from people's "
-            f"(correlations {distance} apart; noise alone gives {floor})."
-        )
-    return ""
-
-
-def certainty(simulator: Simulator) -> str:
-    """What the sample sizes allow anyone to conclude."""
+def spread(simulator: Simulator) -> str:
+    """Whether its answers vary much less, or much more, than people's."""
     row = simulator.overall
-    rate, needed = row["perfect_equivalence_rate"], row["respondents_needed"]
-    if not known(rate):
-        if not row["questions"]:
-            return ""
-        return "Without the number of answers on both sides, chance cannot be told from a real gap."
-    outlook = "a perfect simulator would be shown to match on {} of the questions."
-    if rate >= 0.8:
-        small = sum(group["perfect_equivalence_rate"] < 0.8 for group in simulator.subgroups)
-        if not small:
-            return f"The samples are large enough: {outlook.format(percent(rate))}"
-        which = part_of(small, len(simulator.subgroups), "group")
-        return (
-            f"The whole sample is large enough: {outlook.format(percent(rate))} "
-            f"In {which} a true match could often be missed."
-        )
-    share = f"only {percent(rate)}" if rate >= 0.005 else "almost none" if rate else "none"
-    outlook = f"With samples this size, even {outlook.format(share)}"
-    if not known(needed):
-        return f"{outlook} Reaching 80% takes more people or a wider margin."
-    return f"{outlook} Reaching 80% takes about {whole(needed)} simulated respondents."
+    ratio = row["sd_ratio"]
+    if not known(ratio) or _NARROW <= ratio <= _WIDE:
+        return ""
+    size = f"on average their standard deviation is {percent(ratio)} of people's"
+    # The ratio has no test of its own, and a few answers can be narrow by chance.
+    if row["different"] or row["equivalent"] > row["inconclusive"]:
+        return f"Its answers vary too {'little' if ratio < 1 else 'much'}: {size}."
+    return f"Its answers may vary too {'little' if ratio < 1 else 'much'}: {size}."
 
 
-def gaps(simulator: Simulator) -> str:
+def coefficients(simulator: Simulator) -> str:
+    """What became of the regressions' coefficients, which no verdict takes in."""
+    table = simulator.own(simulator.result["regressions"])
+    if table.empty:
+        return ""
+    tested = table.dropna(subset="outcome")
+    if tested.empty:
+        return "No regression could be compared."
+    outcomes = outcome_counts(tested["outcome"].value_counts().to_dict())
+    turned = joined(
+        (
+            f"{one_line(row['term'], 60)} in “{one_line(row['formula'], 80)}”"
+            for row in rows(tested[tested["outcome"] == "reversed"])
+        ),
+        2,
+    )
+    return f"Regression coefficients: {outcomes}." + f" It reverses {turned}." * bool(turned)
+
+
+def outcome_counts(counts: Mapping[Any, int]) -> str:
+    """`2 reversed and 5 reproduced`, faults first."""
+    return joined(f"{whole(counts[name])} {name}" for name in OUTCOMES if counts.get(name))
+
+
+def left_out(simulator: Simulator) -> str:
     """The questions and answers that the figures leave out."""
     row, total = simulator.overall, len(simulator.result.questionnaire)
     sentences = []
@@ -178,8 +211,10 @@ def gaps(simulator: Simulator) -> str:
         sentences.append(f"Only {part_of(row['questions'], total)} could be compared.")
     unanswered = row["nonresponse_simulated"]
     if row["questions"] and unanswered >= 0.05:
-        left_out = "" if simulator.result.settings.includes_nonresponse else " and are left out"
-        sentences.append(f"{percent(unanswered)} of its responses chose no answer{left_out}.")
+        theirs = row["nonresponse_human"]
+        beside = f" (people's: {percent(theirs)})" if known(theirs) else ""
+        fate = "" if simulator.result.settings.includes_nonresponse else " and are left out"
+        sentences.append(f"{percent(unanswered)} of its responses{beside} chose no answer{fate}.")
     return " ".join(sentences)
 
 
@@ -211,6 +246,8 @@ def lead(simulators: Sequence[Simulator]) -> str:
 
 def _ahead(first: Simulator, rivals: Sequence[Simulator]) -> str:
     start = f"{first.label} ranks first of {len(rivals) + 1} simulators"
+    if not any(known(first.against(other).get("p_value")) for other in rivals):
+        return f"{start}, but its lead cannot be tested{_why(first.against(rivals[0]))}."
     level = [other.label for other in rivals if first.against(other).get("outcome") != "better"]
     if level:
         return f"{start}, but is not clearly ahead of {joined(level, 3)}."

@@ -57,19 +57,6 @@ def entropy(simulator: Simulator, metric: str) -> str:
     return f"Where people are more divided, {subject} ({figures})."
 
 
-def respondents_needed(simulator: Simulator) -> str:
-    row = simulator.overall
-    if not known(row["perfect_equivalence_rate"]):
-        return ""
-    now = (
-        "At the present size a perfect simulator would be shown to match on "
-        f"{percent(row['perfect_equivalence_rate'])} of the questions."
-    )
-    if not known(row["respondents_needed"]):
-        return f"{now} No number of simulated respondents reaches 80%: the people are too few."
-    return f"{now} For 80% it needs about {counted(row['respondents_needed'], 'respondent')}."
-
-
 def replies(run: RunRecord) -> str:
     counts = run.status_counts()
     asked = sum(counts.values()) - counts[Status.SKIPPED]

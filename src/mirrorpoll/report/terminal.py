@@ -7,10 +7,10 @@ from rich.console import Console
 from rich.text import Text
 
 from mirrorpoll.analysis.result import Evaluation, GroupComparison
-from mirrorpoll.report import findings
+from mirrorpoll.report import advice, findings
 from mirrorpoll.report.group_findings import splits
 from mirrorpoll.report.text import one_line
-from mirrorpoll.report.verdict import answer
+from mirrorpoll.report.verdict import USES, answer, headline
 from mirrorpoll.report.views import AnyResult, Simulator, ranked
 from mirrorpoll.survey.wording import counted, decimal
 
@@ -35,22 +35,34 @@ def _evaluation_blocks(result: Evaluation, width: int) -> Iterator[list[str]]:
         yield _wrapped(findings.lead(simulators), width)
     yield [
         *_wrapped(f"Can {first.label} stand in for these people?", width),
-        *_wrapped(str(answer(first)), width),
+        *_wrapped(str(headline(first)), width),
     ]
-    how_far = (findings.distance, findings.yardsticks, findings.baselines, findings.gaps)
+    yield _uses(first, width)
+    how_far = (findings.distance, findings.yardsticks, findings.spread, findings.baselines)
     yield _wrapped(" ".join(sentence(first) for sentence in how_far), width)
-    where = (findings.groups, findings.steering, findings.relations)
-    yield _wrapped(" ".join(sentence(first) for sentence in where), width)
+    yield _wrapped(findings.coefficients(first), width)
     if furthest := findings.furthest_questions(first):
         lines = (f"  {decimal(q.distance)}  {q.state:<12}  {q.label}" for q in furthest)
         yield ["Worst questions:", *(_cut(line, width) for line in lines)]
-    yield _wrapped(f"{findings.certainty(first)} {findings.weighting(result)}", width)
+    how_sure = (advice.next_step, advice.firmness, advice.sample_size, findings.left_out)
+    sentences = [*(sentence(first) for sentence in how_sure), findings.weighting(result)]
+    yield _wrapped(" ".join(sentences), width)
+
+
+def _uses(simulator: Simulator, width: int) -> list[str]:
+    lines = []
+    for use in USES:
+        own = answer(simulator, use)
+        start = f"  {use.capitalize():<13}{own.short:<9}"
+        first, *rest = _wrapped(own.reason, width - len(start))
+        lines += [start + first, *(" " * len(start) + line for line in rest)]
+    return lines
 
 
 def _ranking(simulators: Sequence[Simulator], width: int) -> list[str]:
     shown = simulators[:_MOST_SIMULATORS]
     table: list[tuple[str, ...]] = [
-        ("Simulator", "Distance", "Perfect", "Uniform", "Match", "Differ")
+        ("Simulator", "Distance", "Perfect", "Uniform", "Match", "Differ", "Verdict")
     ]
     for simulator in shown:
         scores, tested = simulator.overall, simulator.tested
@@ -59,6 +71,7 @@ def _ranking(simulators: Sequence[Simulator], width: int) -> list[str]:
                 simulator.label,
                 *map(decimal, (scores["tvd"], scores["tvd_floor"], simulator.baseline("uniform"))),
                 *(f"{scores[name]:.0f}" if tested else "" for name in ("equivalent", "different")),
+                answer(simulator).short,
             )
         )
     figures = [

@@ -79,6 +79,10 @@ class Simulator:
     def subgroups(self) -> list[Row]:
         return self.groups[1:]
 
+    @cached_property
+    def uses(self) -> dict[str, Row]:
+        return {row["use"]: row for row in rows(self.own(self.result["uses"]))}
+
     @property
     def tested(self) -> bool:
         """Whether any question has a verdict in the whole sample."""

@@ -16,12 +16,21 @@ from markupsafe import Markup, escape
 from mirrorpoll.analysis.distributions.baselines import BASELINES
 from mirrorpoll.analysis.distributions.metrics import METRICS
 from mirrorpoll.analysis.result import Evaluation, GroupComparison
-from mirrorpoll.report import colours, findings, methods, ranking, section_text, views
+from mirrorpoll.report import (
+    advice,
+    caveats,
+    colours,
+    findings,
+    methods,
+    ranking,
+    section_text,
+    verdict,
+    views,
+)
 from mirrorpoll.report.group_findings import splits
 from mirrorpoll.report.markup import to_latex, to_markdown
 from mirrorpoll.report.page.payload import payloads
 from mirrorpoll.report.text import one_line, printable
-from mirrorpoll.report.verdict import answer
 from mirrorpoll.report.views import AnyResult, ranked
 from mirrorpoll.survey import wording
 
@@ -32,6 +41,7 @@ _SCRIPTS = ("elements", "data", "questions", "grids", "charts", "main")
 class Section(NamedTuple):
     name: str
     title: str
+    use: str  # the one that it gives the evidence for, if any
     html: Markup
 
 
@@ -63,7 +73,8 @@ def summary_html(result: AnyResult) -> str:
 def _sections(**context: object) -> list[Section]:
     """Every template in `sections/`, in the order of the number that starts its name.
 
-    One without data to show renders as nothing. One that sets a `title` gets a link.
+    One without data to show renders as nothing. One that sets a `title` gets a link in the
+    navigation, and the first to set a `use` gets one from that verdict.
     """
     environment, sections = _environment(), []
     context["parts"] = environment.get_template("parts.html").module
@@ -71,7 +82,8 @@ def _sections(**context: object) -> list[Section]:
         module = environment.get_template(path).make_module(context)
         if html := Markup(module):
             name = path.partition("-")[2].removesuffix(".html")
-            sections.append(Section(name, getattr(module, "title", ""), html))
+            title, use = (getattr(module, key, "") for key in ("title", "use"))
+            sections.append(Section(name, title, use, html))
     return sections
 
 
@@ -105,19 +117,22 @@ def _environment() -> Environment:
         "rows": views.rows,
         "whole": wording.whole,
         "with_code": _with_code,
+        "with_setting": _with_setting,
     }
     environment.tests["known"] = wording.known
     environment.globals |= {
         "BASELINES": BASELINES,
         "METRICS": METRICS,
-        "answer": answer,
+        "advice": advice,
         "axis_ticks": _axis_ticks,
+        "caveats": caveats,
         "colours": colours,
         "findings": findings,
         "methods": methods,
         "ranking": ranking,
         "section_text": section_text,
         "style": Markup(_asset("page.css") + _asset("charts.css")),
+        "verdict": verdict,
         "version": version("mirrorpoll"),
         "views": views,
     }
@@ -127,6 +142,11 @@ def _environment() -> Environment:
 def _with_code(sentence: str) -> Markup:
     """Messages mark names with backticks. The text is escaped before any tag is added."""
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(printable(sentence)))))
+
+
+def _with_setting(reason: str) -> Markup:
+    """A reason may end by naming a setting. Any other backtick in it is a user's text."""
+    return Markup(re.sub(r"(?<= with )`(\w+)`\.$", r"<code>\1</code>.", str(escape(reason))))
 
 
 def _axis_ticks(values: Iterable[float]) -> list[float]:

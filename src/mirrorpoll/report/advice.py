@@ -1,0 +1,70 @@
+"""How sure the verdict is, and what to do next. Each function gives "" with nothing to say."""
+
+from mirrorpoll.report.verdict import USES, answer
+from mirrorpoll.report.views import Simulator
+from mirrorpoll.survey.wording import counted, decimal, joined, known, percent
+
+_WANTED_CHANCE = 0.8  # what `respondents_needed` is the size for
+_SIZED_USES = ("totals", "groups")
+
+
+def firmness(simulator: Simulator) -> str:
+    """What the decided verdicts rest on, so that a small sample is not blamed for a No."""
+    row, margin = simulator.overall, f"the margin of {simulator.result.settings.margin:g}"
+    totals = {
+        "no": f"The No for totals is firm: even the low end of its interval, "
+        f"{decimal(row['tvd_low'])}, is above {margin}.",
+        "partly": "The differences in its totals are beyond chance, but the mean distance is not "
+        f"shown to be above {margin}.",
+        "yes": f"A Yes for totals means a mean distance under {margin}, not the same answers.",
+    }.get(answer(simulator, "totals").grade, "")
+    failed = [use for use in ("groups", "relations") if answer(simulator, use).grade == "no"]
+    others = f"The No for {joined(failed)} is firm: it rests on differences beyond chance."
+    return f"{totals} {others if failed else ''}".strip()
+
+
+def sample_size(simulator: Simulator, *, open_only: bool = True) -> str:
+    """Whether a Yes is within reach, by default only for the uses that are still unknown."""
+    sentences = [
+        _size_for(simulator, use)
+        for use in _SIZED_USES
+        if not open_only or answer(simulator, use).grade == "unknown"
+    ]
+    if simulator.overall["questions"] and not simulator.tested:
+        sentences.append("Give the number of answers on both sides, to tell a gap from chance.")
+    return " ".join(filter(None, sentences))
+
+
+def _size_for(simulator: Simulator, use: str) -> str:
+    row = simulator.uses[use]
+    chance, needed = row["chance_if_perfect"], row["respondents_needed"]
+    answered = simulator.groups[:1] if use == "totals" else simulator.subgroups
+    if not known(chance) or not any(group["questions"] for group in answered):
+        return ""
+    if chance >= _WANTED_CHANCE:
+        return (
+            f"For {use} the samples are large enough: a perfect simulator would get a Yes "
+            f"{percent(chance)} of the time."
+        )
+    often = f"get a Yes only {percent(chance)} of the time"
+    outlook = (
+        f"For {use}, even a perfect simulator of this size would "
+        f"{often if chance > 0.005 else 'almost never get a Yes'}."
+    )
+    if not known(needed):
+        fewer = ", larger groups" if use == "groups" else ""
+        return f"{outlook} Reaching 80% takes more real people{fewer} or a wider margin."
+    where = " in each group" if use == "groups" else ""
+    return f"{outlook} Reaching 80% takes about {counted(needed, 'usable respondent')}{where}."
+
+
+def next_step(simulator: Simulator) -> str:
+    grades = {use: answer(simulator, use).grade for use in USES}
+    scope = "on questions and people like these"
+    if passed := [use for use, grade in grades.items() if grade == "yes"]:
+        return f"Use it for {joined(passed)}{' only' * (len(passed) < len(USES))}, {scope}."
+    if answer(simulator).grade == "unknown":
+        return "Do not rely on it yet: finding no difference is not a match."
+    if grades["totals"] == "partly" and simulator.overall["equivalent"]:
+        return "Trust only the totals of the questions marked equivalent. Ask people the rest."
+    return "Do not use it in place of these people. Try another model or richer personas."

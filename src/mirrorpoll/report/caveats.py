@@ -1,0 +1,36 @@
+"""Notes and warnings as a report that is handed on shows them: files without their folders."""
+
+import re
+from pathlib import PureWindowsPath
+
+from mirrorpoll.analysis.result import Evaluation
+from mirrorpoll.report.views import AnyResult
+from mirrorpoll.survey.diagnostics import Level
+
+# The folders of an absolute path to a file, such as a questionnaire's, which a result does not
+# record. "and/or" and a web address do not match.
+_FOLDERS = re.compile(r"(?<![^\s'\"`(])(?:~?/|[A-Za-z]:[\\/])(?:[^\s\\/]+[\\/])+(?=[^\s\\/]+\.\w)")
+
+
+def warnings(result: AnyResult, simulator: str | None = None) -> list[str]:
+    """All warnings, or only those that bear on one simulator."""
+    return _texts(result, Level.WARNING, simulator)
+
+
+def notes(result: AnyResult) -> list[str]:
+    return _texts(result, Level.NOTE, None)
+
+
+def _texts(result: AnyResult, level: Level, simulator: str | None) -> list[str]:
+    samples = result.simulators.values() if isinstance(result, Evaluation) else ()
+    sources = sorted({sample.source for sample in (result.humans, *samples)}, key=len, reverse=True)
+    texts = []
+    for found in result.diagnostics:
+        applies = simulator is None or not found.simulators or simulator in found.simulators
+        if found.level is level and applies:
+            text = found.text
+            for source in sources:
+                if source in text:
+                    text = text.replace(source, PureWindowsPath(source).name)
+            texts.append(_FOLDERS.sub("", text))
+    return list(dict.fromkeys(texts))
