@@ -73,6 +73,7 @@ def time_browser(page_file):
         opening = page.evaluate("performance.now()")
         page.locator("#questions").scroll_into_view_if_needed()
         changes = [["group", "1"], ["order", "best"], ["search", "topic 1"], ["search", ""]]
+        changes += [["find-gaps", "region 07 missed"], ["find-gaps", ""]]
         slowest = max(page.evaluate(REACT, change) for change in changes)
     judge("opening the page", opening, MOST_MILLISECONDS_TO_OPEN, "ms")
     judge("slowest search, sort or change of group", slowest, MOST_MILLISECONDS_TO_REACT, "ms")
@@ -101,6 +102,7 @@ def main():
     humans = sample(survey, given.groups, 200, 0)
     result = evaluate(humans, simulators, by=["region"], settings=Settings(resamples=999))
     print(f"{given.questions} questions x {given.groups} groups x {given.simulators} simulator(s)")
+    print(f"{len(result['gaps']):,} gaps")
 
     with tempfile.TemporaryDirectory() as scratch:
         folder = given.keep or Path(scratch)

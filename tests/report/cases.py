@@ -202,6 +202,18 @@ def one_unordered_question():
 
 
 @cache
+def undefined_effects():
+    """A constant question, a group of one, and a second simulator with no twins and no fit."""
+    people, model = sample(30, 1), sample(30, 2)
+    people.answers[:, 0] = model.answers[:, 1] = 1
+    people.attributes.loc[0, "region"] = model.attributes.loc[0, "region"] = "island"
+    model = replace(model, respondents=replace(model.respondents, twin_of=np.arange(30)))
+    simulators = {"twins": model, "totals": totals(sample(30, 3, shift=2), 30)}
+    settings = replace(QUICK, regress=["schools ~ region", "science ~ roads"])
+    return compared(people, simulators, ["region"], settings)
+
+
+@cache
 def only_silence():
     model = sample(20, 2)
     return compared(
@@ -243,5 +255,5 @@ def _shuffled(responses):
 
 
 EVALUATIONS = (perfect, bad, tiny, without_sizes, blind_to_regions, silent, several, hostile)
-ODD = (every_basis, one_unordered_question, only_silence)
+ODD = (every_basis, one_unordered_question, only_silence, undefined_effects)
 ALL = (*EVALUATIONS, mirrored, *ODD, regions, hostile_regions)

@@ -10,7 +10,7 @@ from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 from mirrorpoll.report.page.building import report_html
-from mirrorpoll.survey import NO_ANSWER, Question, Questionnaire
+from mirrorpoll.survey import NO_ANSWER, Question, Questionnaire, warning
 from tests.report import cases
 
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
@@ -168,11 +168,118 @@ def test_the_matrix_tells_people_from_the_model(opened):
     )
 
 
+def test_a_cell_of_the_matrix_opens_its_questions_by_keyboard_and_back_returns(opened):
+    page = opened(cases.bad())
+    before = listed(page)
+    page.locator("#correlation-matrix canvas").focus()
+    for key in ("Shift+ArrowDown", "ArrowRight", "ArrowRight"):
+        page.keyboard.press(key)
+    people = np.corrcoef(cases.sample(1000, 1).answers.T)[5, 2]
+    expect(page.locator(".cell-status:visible")).to_contain_text(f"People {people:.2f}")
+    page.keyboard.press("Enter")
+    assert listed(page)[:2] == ["schools", "health"]
+    expect(page.locator(".picked").first).to_be_in_viewport()
+    expect(page.locator("#questions")).to_be_focused()
+    page.go_back()
+    expect(page.locator(".picked")).to_have_count(0)
+    expect(page.locator("#correlation-matrix")).to_be_in_viewport()
+    assert listed(page) == before
+
+
+def test_the_whole_page_follows_the_menu_and_stays_in_place(opened):
+    result = cases.several()
+    own = warning("test", "Only about far.").about(simulators=["far"])
+    page = opened(replace(result, diagnostics=(own,)))
+    expect(page.get_by_text("Only about far.")).to_be_hidden()
+    page.locator(".furthest a:visible").last.click()
+    expect(page.locator(".picked")).to_have_count(1)
+    page.click("nav a[href='#structure']")
+    top = page.locator("#structure").bounding_box()["y"]
+    page.focus("#simulator")
+    page.keyboard.press("End")
+    page.wait_for_selector("body[data-drawn='2']")
+    assert page.locator("#structure").bounding_box()["y"] == pytest.approx(top, abs=1)
+    expect(page.locator(".picked")).to_have_count(0)
+    expect(page.get_by_text("Only about far.")).to_be_visible()
+    expect(page.locator(".rank.chosen .name")).to_have_text("far")
+    assert page.locator(".rank.contender sup").all_inner_texts() == ["*", "*", ""]
+    floor = cells(result, "far", "all").tvd_floor.mean()
+    expect(page.locator(".rank:visible", has_text="Perfect")).to_contain_text(f"{floor:.3f}")
+
+
+def test_the_address_holds_the_view(opened):
+    page = opened(cases.several())
+    choose(page, 1)
+    page.select_option("#group", label="region: south")
+    page.fill("#search", "science")
+    address = page.url
+    page.goto("about:blank")
+    page.goto(address)
+    expect(page.locator("#question-count")).to_contain_text("region: south. Showing 1 of 1")
+    expect(page.locator("#search")).to_be_in_viewport()
+    expect(page.locator("h1")).to_contain_text("middling")
+    page.goto(address.partition("#")[0] + "#nowhere?simulator=9&group=x&question=99")
+    expect(page.locator("#question-count")).to_contain_text("Everyone. Showing 6 of 6")
+    page.go_back()
+    expect(page.locator("h1")).to_contain_text("middling")
+
+
+def test_a_long_survey_on_a_phone_has_named_axes_signs_of_more_and_a_forgiving_search(opened):
+    texts = ["Don’t “tax” cafés", *["Text"] * 69]
+    survey = Questionnaire(tuple(Question(f"q{n}", t, cases.SCALE) for n, t in enumerate(texts)))
+    page = opened(cases.compared(*(cases.sample(15, seed, survey=survey) for seed in (1, 2))))
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.fill("#search", 'don\'t "tax" cafes')
+    assert listed(page) == ["q0"]
+    for way in ("down", "across"):
+        names = page.locator(f"#correlation-matrix .{way} span:visible")
+        expect(names.nth(1)).to_have_text("q5")
+    for holder in (page.locator("nav .links"), page.locator(".scroll").first):
+        picture = Image.open(BytesIO(holder.screenshot())).convert("L")
+        assert picture.getpixel((picture.width - 3, 2)) < 200 < picture.getpixel((3, 2))
+
+    rows = page.locator("[data-forest=spreads] li")
+    expect(rows).to_have_count(10)
+    page.locator("[data-forest=spreads] button").press("Enter")
+    expect(rows).to_have_count(70)
+    page.fill("#find-spreads", "don't")
+    expect(rows).to_have_count(1)
+
+
+def test_the_gaps_are_plotted_named_and_listed_with_their_numbers(opened):
+    result = cases.mirrored()
+    page = opened(result)
+    page.locator("[data-use=groups] a").press("Enter")
+    expect(page.locator("#gap-plot")).to_be_in_viewport()
+    expect(page.locator("#gaps .intro")).to_contain_text("turns gaps upside down")
+    gaps = result["gaps"]
+    worst = gaps.loc[((gaps.gap_human - gaps.gap_simulated) / gaps.sd_human).abs().idxmax()]
+    named, row = page.locator(".reversed-gaps li").first, page.locator("#gaps .forest li").first
+    for words in (worst.question, "north minus south", f"{worst.gap_human:+.3f}"):
+        expect(named).to_contain_text(words)
+        expect(row).to_contain_text(words)
+
+    zero, people, model = (
+        (box := row.locator(part).bounding_box())["x"] + box["width"] / 2
+        for part in (".zero", ".mark.as-people", ".mark.as-model")
+    )
+    ratio = worst.gap_simulated / worst.gap_human
+    assert (model - zero) / (people - zero) == pytest.approx(ratio, abs=0.02)
+    plot, points = (page.locator(f"#gap-plot > svg {part}") for part in (".floor", ".gaps"))
+    square, turned = plot.bounding_box(), points.last.bounding_box()
+    assert turned["x"] > square["x"] + square["width"] / 2
+    assert turned["y"] > square["y"] + square["height"] / 2
+    page.locator("#gap-plot .number").first.hover(force=True)
+    expect(page.locator("#tip")).to_contain_text("reversed")
+    expect(page.locator("#regressions li").first).to_contain_text("region[south]reversed")
+    expect(page.locator("[data-forest=accuracy] .legend")).to_contain_text("One answer for all")
+
+
 def test_hostile_labels_and_replies_stay_text(opened):
     page = opened(cases.hostile())
     assert page.title() == f"{cases.HOSTILE[0]}: mirrorpoll report"
     assert page.locator("main img, main script, nav script").count() == 0
-    for place in ("#question-list", "#verdict-map", "#health"):
+    for place in ("#question-list", "#verdict-map", "#health", "#gaps", "#spreads"):
         for text in cases.HOSTILE:
             assert text.replace("\x1b", "") in page.inner_text(place)
 

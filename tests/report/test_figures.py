@@ -1,16 +1,29 @@
+import re
+from dataclasses import replace
+
 import matplotlib as mpl
 import numpy as np
 import pytest
+from scipy.stats import entropy
 
 from mirrorpoll.report import figures
 from tests.report import cases
 
-OWN = {"shares", "verdicts", "rejection_rates", "entropy", "structure"}
+OWN = {
+    "shares",
+    "verdicts",
+    "rejection_rates",
+    "entropy",
+    "structure",
+    "spreads",
+    "gaps",
+    "effects",
+}
 
 
 def test_figures_exist_only_where_there_is_data():
     assert {"ranking", "convergence", *OWN} <= set(figures(cases.bad()))
-    assert set(figures(cases.without_sizes())) == {"ranking", "shares", "entropy"}
+    assert set(figures(cases.without_sizes())) == {"ranking", "shares", "entropy", "spreads"}
     assert not any(name.endswith("-silent") for name in figures(cases.silent()))
     assert set(figures(cases.regions())) == {"groups-region"}
 
@@ -52,6 +65,55 @@ def test_people_lie_below_the_diagonal_and_the_model_above():
     people = np.corrcoef(cases.sample(1000, 1).answers.T)
     assert matrix[4, 1] == pytest.approx(people[4, 1], abs=1e-5)
     assert matrix[1, 4] == cases.bad().correlations["model"].simulated[1, 4]
+
+
+def marks(axes, label):
+    return next(line for line in axes.lines if line.get_label().startswith(label))
+
+
+def test_the_gaps_figure_plots_raw_gaps_in_peoples_deviations_and_names_the_reversed():
+    people, model = cases.sample(1000, 1, north=0.5), cases.sample(1000, 2, north=-0.5)
+    sd = np.sqrt((people.answers[::2].var(axis=0) + people.answers[1::2].var(axis=0)) / 2)
+    x, y = (
+        (s.answers[::2].mean(axis=0) - s.answers[1::2].mean(axis=0)) / sd for s in (people, model)
+    )
+    order = np.argsort(-abs(x - y))
+    plot, key = figures(cases.mirrored())["gaps"].axes
+    np.testing.assert_allclose(marks(plot, "Reversed").get_data(), [x[order], y[order]], rtol=0.003)
+    assert marks(plot, "Slope").get_slope() == cases.mirrored()["gap_summary"].slope[0] < 0
+    named = re.findall(r"^\d\. (\w+):", key.texts[0].get_text(), re.M)
+    assert named == [cases.TOPICS[place] for place in order]
+
+
+def test_the_regression_figure_draws_least_squares_coefficients():
+    answers = cases.sample(1000, 2, north=-0.5).answers
+    terms = np.column_stack([np.ones(1000), np.arange(1000) % 2, answers[:, 1]])
+    axes = figures(cases.mirrored())["regressions"].axes[0]
+    expected = np.linalg.lstsq(terms, answers[:, 0], rcond=None)[0][1:]
+    np.testing.assert_allclose(marks(axes, "Model").get_xdata(), expected)
+    assert [name.get_text() for name in axes.get_yticklabels()] == ["region[south]", "roads"]
+
+
+def test_twins_and_spreads_are_drawn_beside_their_baselines():
+    people, model = (cases.sample(1000, s, north=n).answers for s, n in ((1, 0.5), (2, -0.5)))
+    r = np.diag(np.corrcoef(people.T, model.T), 6)
+    correlation, accuracy = figures(cases.mirrored())["twins"].axes
+    np.testing.assert_allclose(marks(correlation, "Twin").get_xdata(), -np.sort(-r))
+    constant = 1 - abs(people - np.median(people, axis=0)).mean(axis=0) / 2
+    np.testing.assert_allclose(marks(accuracy, "One answer").get_xdata(), constant[np.argsort(-r)])
+
+    lines = figures(cases.mirrored())["spreads"].axes[0].collections[1].get_segments()
+    ratios = np.sort(model.std(axis=0) / people.std(axis=0))
+    np.testing.assert_allclose([np.ptp(line[:, 0]) / 2 for line in lines], ratios, rtol=1e-3)
+
+
+def test_entropy_is_normalised_unless_the_conventions_want_bits():
+    shares = np.eye(3)[cases.sample(50, 1).answers].mean(axis=0)
+    for conventions, base in (("standard", 3), ("misalignment", 2)):
+        settings = replace(cases.QUICK, conventions=conventions)
+        result = cases.compared(cases.sample(50, 1), cases.sample(50, 2), settings=settings)
+        points = figures(result)["entropy"].axes[0].collections[0].get_offsets()
+        np.testing.assert_allclose(points[:, 0], entropy(shares, base=base, axis=1))
 
 
 def test_dollar_signs_are_drawn_and_not_read_as_a_formula(tmp_path):

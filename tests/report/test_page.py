@@ -39,16 +39,23 @@ def test_no_undefined_value_or_private_address_is_shown(case, render):
 
 def test_a_grid_has_every_section():
     assert Parsed(report_html(cases.several())).sections == [
-        *("ranking", "questions", "groups", "entropy", "structure"),
+        *("ranking", "questions", "spreads", "gaps", "groups", "entropy", "structure"),
         *("convergence", "conditions", "health", "methods"),
     ]
 
 
 def test_absent_sections_are_explained():
     page = Parsed(report_html(cases.without_sizes()))
-    assert page.sections == ["ranking", "questions", "entropy", "methods"]
+    assert page.sections == ["ranking", "questions", "spreads", "entropy", "methods"]
     reasons = page.text.split("Not in this report")[1]
-    for section in ("Groups", "How answers hang together", "more answers", "Health of the run"):
+    for section in (
+        "Groups",
+        "Regressions",
+        "Twins",
+        "How answers hang together",
+        "more answers",
+        "Health of the run",
+    ):
         assert section in reasons
 
 

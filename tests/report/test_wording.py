@@ -299,6 +299,18 @@ def test_the_methods_paragraph_states_the_settings_used():
     assert len(references(text)) == 3
 
 
+def test_the_methods_paragraph_states_the_analyses_that_were_run():
+    text, bare = (paragraph(ranked(case())) for case in (cases.mirrored, cases.without_sizes))
+    for fact in ("Gaps were", "slope of", "“parks ~ region + roads”", "twin", "Totals were"):
+        assert fact in text
+        assert fact not in bare
+
+
+def test_the_methods_paragraph_names_each_of_many_simulators():
+    result = compared(sample(20, 1), dict.fromkeys("abcde", sample(3, 2)))
+    assert "The 5 simulators were “a”, “b”, “c”, “d” and “e”." in paragraph(ranked(result))
+
+
 def test_the_methods_paragraph_claims_nothing_that_was_not_done():
     text = paragraph(ranked(cases.without_sizes()))
     assert not re.search("permutation|equivalent|Kish|self-correlation", text)

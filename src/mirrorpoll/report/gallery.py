@@ -72,14 +72,21 @@ def _overview_painters(result: Evaluation, simulators: Sequence[Simulator]) -> _
 
 
 def _own_painters(simulator: Simulator) -> _Painters:
-    from mirrorpoll.report.plots import detail
+    from mirrorpoll.report.plots import conclusions, detail
 
+    gaps = simulator.own(simulator.result["gaps"])
+    has_gaps = bool(((gaps["sd_human"] > 0) & gaps["gap_simulated"].notna()).any())
     applies = {
         detail.shares: known(simulator.overall["tvd"]),
         detail.verdicts: simulator.tested_in_subgroups,
         detail.rejection_rates: simulator.tested_in_subgroups,
         detail.entropy: simulator.has_entropy_plot,
         detail.structure: simulator.name in simulator.result.correlations,
+        conclusions.spreads: simulator.means["sd_ratio"].notna().any(),
+        conclusions.gaps: has_gaps,
+        conclusions.effects: has_gaps,
+        conclusions.regressions: bool(simulator.result.settings.regress),
+        conclusions.twins: simulator.persons["accuracy"].notna().any(),
     }
     return {paint.__name__: partial(paint, simulator) for paint in applies if applies[paint]}
 

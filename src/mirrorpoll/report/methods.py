@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 
-from mirrorpoll.analysis.result import GroupComparison
+from mirrorpoll.analysis.result import Evaluation, GroupComparison
 from mirrorpoll.report import findings
 from mirrorpoll.report.text import one_line
 from mirrorpoll.report.views import AnyResult, Simulator, attribute_label, is_weighted
@@ -61,7 +61,11 @@ def paragraph(simulators: Sequence[Simulator]) -> str:
         "For each question we computed the total variation distance (TVD) between the two sets of "
         "shares, with the ranking and distribution measures of [1] and the mean squared difference "
         "and Kullback-Leibler divergence of [2], and averaged them over questions.",
+        *_means(simulators),
         *_tests(simulators),
+        *_effects(simulators[0].result),
+        *_persons(simulators[0].result),
+        *_uses(simulators),
         *_conventions(result),
     ]
     return " ".join(sentences)
@@ -118,7 +122,8 @@ def _simulators(simulators: Sequence[Simulator]) -> list[str]:
             key: dict.fromkeys(one[key] for one in used if key in one) for key in _SHOWN_SETTINGS
         }
         listed = "; ".join(f"{key}: {joined(found)}" for key, found in values.items() if found)
-        return [f"There were {len(simulators)} simulators{f' ({listed})' if listed else ''}."]
+        names = joined(f"“{simulator.label}”" for simulator in simulators)
+        return [f"The {len(simulators)} simulators were {names}{f' ({listed})' if listed else ''}."]
     sentences = []
     for simulator in simulators:
         sentence = (
@@ -197,6 +202,72 @@ def _tests(simulators: Sequence[Simulator]) -> list[str]:
             f"[2]{', against a floor from resampling the human respondents' if floor else ''}."
         )
     return sentences
+
+
+def _means(simulators: Sequence[Simulator]) -> list[str]:
+    sentences = []
+    if numbers := simulators[0].number_questions:
+        sentences.append(
+            f"For shares and their tests, {counted(len(numbers), 'numeric question')} had answers "
+            "cut into bands at the human sample's quintiles; means used the numbers themselves."
+        )
+    if any(known(simulator.overall["sd_ratio"]) for simulator in simulators):
+        sentences.append(
+            "The spread of answers to ordered questions was compared by the ratio of simulated to "
+            "human standard deviations."
+        )
+    return sentences
+
+
+def _effects(result: Evaluation) -> list[str]:
+    sentences, gaps, fitted = [], result["gaps"], result["regressions"]
+    if len(gaps):
+        named = [f"{one_line(k)} = {one_line(v)}" for k, v in result.settings.reference.items()]
+        reference = f"the reference group ({joined(named)}), or else with " if named else ""
+        sentences.append(
+            "Gaps were differences in means, or in each option's share for unordered questions, "
+            f"comparing each group with {reference}the rest."
+        )
+    if result["gap_summary"]["slope"].notna().any():
+        sentences.append(
+            "The slope of simulated on human gaps, in human standard deviations, was fitted "
+            "through the origin and corrected for sampling error in the human gaps."
+        )
+    if len(fitted):
+        formulas = joined(f"“{one_line(formula)}”" for formula in fitted["formula"].unique())
+        sentences.append(
+            f"We fitted {formulas} by weighted least squares, with sandwich standard errors."
+        )
+    tables = {"gap": gaps, "coefficient": fitted}
+    if tested := [name for name, table in tables.items() if table["outcome"].notna().any()]:
+        sentences.append(
+            f"Each {joined(tested)} was tested in the human sample, in the simulated sample and as "
+            "their difference (t-tests, each with the Benjamini-Hochberg adjustment); the two were "
+            "said to differ if the difference was significant and at least 0.1 human standard "
+            "deviations."
+        )
+    return sentences
+
+
+def _persons(result: Evaluation) -> list[str]:
+    table = result["persons"]
+    if not table["accuracy"].notna().any():
+        return []
+    traits = ", beside a leave-one-out ridge regression on their traits"
+    return [
+        "Each person was compared with their simulated twin by Pearson's correlation (Cohen's "
+        f"kappa for unordered questions){traits if table['correlation_traits'].count() else ''}, "
+        "and by accuracy, beside a constant answer and twins given to other people."
+    ]
+
+
+def _uses(simulators: Sequence[Simulator]) -> list[str]:
+    if not any(simulator.tested for simulator in simulators):
+        return []
+    return [
+        "Totals were accepted if no question was different, at least half were equivalent and the "
+        "95% interval of the mean TVD lay below the margin, and rejected if it lay above."
+    ]
 
 
 def _conventions(result: AnyResult) -> list[str]:

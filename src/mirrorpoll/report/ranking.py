@@ -25,38 +25,41 @@ _PAIR_COLUMNS = ["attribute", "group", "other", "tvd", "tvd_floor", "msd", "kl",
 
 @dataclass(frozen=True, eq=False)
 class Entry:
-    """A simulator, or a baseline at the sample size of the simulator that ranks first."""
+    """A simulator, or a baseline at the sample size of its `owner`."""
 
     label: str
     scores: Row
-    first: Simulator
-    simulator: Simulator | None = None
-    kind: str = ""
+    owner: Simulator
+    kind: str = ""  # of a baseline
 
-    def differs_from_first(self, metric: str = "tvd") -> bool:
-        if self.simulator:
-            comparison = self.first.against(self.simulator, metric)
+    @property
+    def simulator(self) -> Simulator | None:
+        return None if self.kind else self.owner
+
+    def differs_from(self, chosen: Simulator, metric: str = "tvd") -> bool:
+        if self.kind:
+            comparison = chosen.against_baseline(self.kind, metric)
         else:
-            comparison = self.first.against_baseline(self.kind, metric)
+            comparison = chosen.against(self.owner, metric)
         return comparison.get("outcome") in ("better", "worse")
 
 
-def entries(simulators: Sequence[Simulator]) -> list[Entry]:
-    """The ranked simulators, then the baselines."""
-    first = simulators[0]
+def entries(simulators: Sequence[Simulator], *, all_baselines: bool = False) -> list[Entry]:
+    """The ranked simulators, then the baselines of the first, or of each."""
     return [
-        *(Entry(one.label, one.overall, first, simulator=one) for one in simulators),
+        *(Entry(one.label, one.overall, one) for one in simulators),
         *(
-            Entry(label, first.baseline_row(kind), first, kind=kind)
+            Entry(label, owner.baseline_row(kind), owner, kind)
+            for owner in (simulators if all_baselines else simulators[:1])
             for kind, label in BASELINE_LABELS.items()
-            if known(first.baseline(kind))
+            if known(owner.baseline(kind))
         ),
     ]
 
 
-def on_one_axis(simulators: Sequence[Simulator]) -> list[Entry]:
+def on_one_axis(listed: Sequence[Entry]) -> list[Entry]:
     """The entries that have a distance, closest first."""
-    scored = (entry for entry in entries(simulators) if known(entry.scores["tvd"]))
+    scored = (entry for entry in listed if known(entry.scores["tvd"]))
     return sorted(scored, key=lambda entry: entry.scores["tvd"])
 
 

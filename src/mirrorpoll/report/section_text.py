@@ -133,8 +133,14 @@ def absences(simulators: Sequence[Simulator]) -> list[Absence]:
         return " ".join(list(dict.fromkeys(reasons))[:2])
 
     if len(result.groups) == 1:
+        missing.append(Absence("Groups", "None were asked for. Name a column with `by`."))
+    if not result.settings.regress:
         missing.append(
-            Absence("Groups", "None were asked for. Name a column with `--by`, or `by` in a study.")
+            Absence("Regressions", "None were asked for. Give a formula with `regress`.")
+        )
+    if result["persons"].empty:
+        missing.append(
+            Absence("Twins", "No rows are linked to people. Name a column with `person`.")
         )
     if not result.correlations:
         reasons = [no_structure(simulator) for simulator in simulators]

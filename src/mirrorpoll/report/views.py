@@ -32,6 +32,7 @@ BASELINE_LABELS = {
     "uniform": "Uniform guessing",
     "random": "Random guessing",
 }
+BASELINE_HINTS = {"uniform": "every option equally often", "random": "arbitrary shares"}
 SHORT_NAMES = {name: metric.short for name, metric in METRICS.items()} | {
     "distance": "Structure distance"
 }
@@ -148,6 +149,27 @@ class Simulator:
         return [int(place) for place in np.argsort(-self.grid("tvd")[0], kind="stable")]
 
     @cached_property
+    def means(self) -> pd.DataFrame:
+        """The whole sample's cells that have a mean on both sides, by rising `sd_ratio`."""
+        cells = self.cells.head(len(self.result.questionnaire))
+        defined = cells.dropna(subset=["mean_human", "mean_simulated"])
+        return defined.sort_values("sd_ratio", kind="stable")
+
+    @cached_property
+    def number_questions(self) -> set[str]:
+        """Only they have a median."""
+        return set(self.cells["question"][self.cells["median_human"].notna()])
+
+    @cached_property
+    def gap_summary(self) -> list[Row]:
+        """Its rows, if it has gaps. The first is over all of them."""
+        return rows(self.own(self.result["gap_summary"]))
+
+    @cached_property
+    def persons(self) -> pd.DataFrame:
+        return self.own(self.result["persons"])
+
+    @cached_property
     def convergence(self) -> pd.DataFrame:
         """Its convergence curve for the whole sample."""
         curve = self.own(self.result["convergence"])
@@ -211,6 +233,13 @@ def question_label(question: Question, most: int | None = None) -> str:
 def source_name(sample: SampleDescription) -> str:
     """A file's name without its folders, which a report that is handed on should not reveal."""
     return one_line(PureWindowsPath(sample.source).name)
+
+
+def entropy_axis(result: AnyResult) -> tuple[str, str]:
+    """The column of `question_summary` that the entropy correlations use, and its title."""
+    if result.settings.rules.entropy_in_bits:
+        return "entropy_human", "Entropy of people's answers, in bits"
+    return "entropy_normalised", "Entropy of people's answers, from 0 to 1"
 
 
 def is_weighted(result: AnyResult) -> bool:

@@ -15,12 +15,15 @@ from markupsafe import Markup, escape
 
 from mirrorpoll.analysis.distributions.baselines import BASELINES
 from mirrorpoll.analysis.distributions.metrics import METRICS
+from mirrorpoll.analysis.effects.outcomes import OUTCOMES
 from mirrorpoll.analysis.result import Evaluation, GroupComparison
 from mirrorpoll.report import (
     advice,
     caveats,
     colours,
+    conclusions,
     findings,
+    forests,
     methods,
     ranking,
     section_text,
@@ -35,7 +38,7 @@ from mirrorpoll.report.views import AnyResult, ranked
 from mirrorpoll.survey import wording
 
 PAGE_BYTES = 9_500_000
-_SCRIPTS = ("elements", "data", "questions", "grids", "charts", "main")
+_SCRIPTS = ("elements", "data", "questions", "grids", "charts", "forests", "address", "main")
 
 
 class Section(NamedTuple):
@@ -123,11 +126,14 @@ def _environment() -> Environment:
     environment.globals |= {
         "BASELINES": BASELINES,
         "METRICS": METRICS,
+        "OUTCOMES": OUTCOMES,
         "advice": advice,
         "axis_ticks": _axis_ticks,
         "caveats": caveats,
         "colours": colours,
+        "conclusions": conclusions,
         "findings": findings,
+        "forests": forests,
         "methods": methods,
         "ranking": ranking,
         "section_text": section_text,

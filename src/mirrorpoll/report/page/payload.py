@@ -7,6 +7,7 @@ would round to none or all, and is neither, stays a quarter of a thousandth away
 
 import base64
 import json
+import math
 import zlib
 from collections.abc import Sequence
 
@@ -16,9 +17,16 @@ from numpy.typing import NDArray
 
 from mirrorpoll.analysis.description import SampleDescription
 from mirrorpoll.analysis.result import Evaluation
-from mirrorpoll.report import colours
+from mirrorpoll.report import colours, conclusions, forests
 from mirrorpoll.report.text import one_line
-from mirrorpoll.report.views import STATE_LABELS, STATES, Simulator, folded, group_label
+from mirrorpoll.report.views import (
+    STATE_LABELS,
+    STATES,
+    Simulator,
+    entropy_axis,
+    folded,
+    group_label,
+)
 from mirrorpoll.survey.wording import as_sentence, known, percent
 
 _DIGITS = 9  # beyond these, a sum of weights strays from none or all by rounding alone
@@ -63,6 +71,14 @@ def _survey(result: Evaluation) -> dict[str, object]:
             for name, label, colour in zip(STATES, STATE_LABELS, colours.STATE_COLOURS, strict=True)
         ],
         "correlationColours": [colours.NEGATIVE, colours.NEUTRAL, colours.POSITIVE],
+        "gapKinds": [
+            {"label": label, "outcomes": outcomes, "colour": colour}
+            for (label, outcomes), colour in zip(
+                forests.GAP_KINDS.items(), colours.GAP_COLOURS, strict=True
+            )
+        ],
+        "mostNamed": conclusions.MOST_NAMED,
+        "entropy": entropy_axis(result),
         "people": _side(result, result.humans, len(result.groups)),
     }
 
@@ -82,7 +98,7 @@ def _simulator(simulator: Simulator, groups: int) -> dict[str, object]:
         "order": simulator.worst_first,
         "byQuestion": _columns(
             simulator.own(result["question_summary"]),
-            "entropy_human",
+            entropy_axis(result)[0],
             "rejection_rate",
             "wasserstein",
         ),
@@ -97,6 +113,9 @@ def _simulator(simulator: Simulator, groups: int) -> dict[str, object]:
             "kl",
         ),
     }
+    slope = simulator.gap_summary[0]["slope"] if simulator.gap_summary else np.nan
+    content["slope"] = slope if known(slope) else None
+    content["forests"] = _forests(simulator, with_gaps=groups > 1)
     for column in ("tvd", "tvd_floor", "tvd_upper"):
         content[column] = _whole(1000 * simulator.grid(column)[:groups])
     if correlations := result.correlations.get(simulator.name):
@@ -104,6 +123,42 @@ def _simulator(simulator: Simulator, groups: int) -> dict[str, object]:
         # Hundredths above -1, so that -1 is free to mean undefined.
         content["correlations"] = _whole(100 * (folded(correlations) + 1))
     return content
+
+
+def _forests(simulator: Simulator, *, with_gaps: bool) -> dict[str, object]:
+    """By the names that the sections give to `parts.forest`."""
+    fitted = forests.regressions(simulator).values()
+    found = {f"regression-{place}": forest for place, forest in enumerate(fitted)}
+    found |= forests.twins(simulator) | {"spreads": forests.spreads(simulator)}
+    if with_gaps and simulator.gap_summary:
+        found["gaps"] = forests.gaps(simulator, forests.ordered_gaps(simulator))
+    return {name: _forest(forest) for name, forest in found.items() if len(forest)}
+
+
+def _forest(forest: forests.Forest) -> dict[str, object]:
+    return {
+        "axis": forest.axis,
+        "names": _texts(forest.names),
+        "details": _texts(forest.details),
+        "remarks": _texts(forest.remarks),
+        "series": [
+            {"style": series.style, "label": series.label, "texts": _texts(series.texts)}
+            | {name: _places(getattr(series, name)) for name in ("value", "low", "high")}
+            for series in forest.series
+        ],
+    }
+
+
+def _texts(texts: list[str]) -> dict[str, object]:
+    places, distinct = pd.factorize(np.array(texts, dtype=object))
+    return {"texts": distinct.tolist(), "at": places.tolist()}
+
+
+def _places(values: NDArray[np.float64] | None) -> list[float | None] | None:
+    """Three digits place a mark to within a pixel. Here null is undefined, as -1 is a value."""
+    if values is None:
+        return None
+    return [float(f"{value:.3g}") if math.isfinite(value) else None for value in values.tolist()]
 
 
 def _side(result: Evaluation, sample: SampleDescription, groups: int) -> dict[str, object]:

@@ -15,6 +15,7 @@ from mirrorpoll.report.views import (
     STATE_LABELS,
     STATES,
     Simulator,
+    entropy_axis,
     folded,
     group_label,
     group_of,
@@ -133,9 +134,10 @@ def entropy(simulator: Simulator) -> Figure:
     titles = {"rejection_rate": "Share of groups rejected", "wasserstein": "Wasserstein distance"}
     metrics = [metric for metric in titles if table[metric].notna().any()]
     figure, all_axes = panels(2.6, columns=len(metrics), width=3.25 * len(metrics))
+    column, title = entropy_axis(simulator.result)
     for axes, metric in zip(all_axes, metrics, strict=True):
-        axes.scatter(table["entropy_human"], table[metric], s=12, color=colours.LINES[0], alpha=0.7)
-        axes.set(xlabel="Entropy of people's answers (bits)", ylabel=titles[metric])
+        axes.scatter(table[column], table[metric], s=12, color=colours.LINES[0], alpha=0.7)
+        axes.set(xlabel=title, ylabel=titles[metric])
         row = simulator.entropy_correlation(metric)
         if known(row.get("pearson")):
             axes.set_title(f"r = {decimal(row['pearson'], 2)}, {p_value(row['p_pearson'])}")
@@ -150,12 +152,12 @@ def structure(simulator: Simulator) -> Figure:
     ).with_extremes(bad=colours.RULE)
     image = axes.imshow(folded(correlations), cmap=scale, vmin=-1, vmax=1, interpolation="none")
     ids = correlations.question_ids
-    if len(ids) <= _MOST_TICKS:
-        name_rows(axes, ids, 14)
-        name_columns(axes, ids, 14)
-        axes.tick_params(labelsize=7 if len(ids) <= 35 else 5)
-    else:
-        axes.set(xticks=[], yticks=[], xlabel=f"{len(ids):,} questions, in the order asked")
+    places = range(0, len(ids), math.ceil(len(ids) / _MOST_TICKS))
+    names = [label(ids[place], 14) for place in places]
+    axes.set_yticks(places, names)
+    axes.set_xticks(places, names, rotation=90)
+    axes.tick_params(labelsize=7 if len(places) <= 35 else 5, length=0)
+    axes.set(xlabel=f"{len(ids):,} questions, in the order asked", ylabel="The same questions")
     axes.spines[:].set_visible(False)
     floor = row["distance_floor"]
     axes.set_title(

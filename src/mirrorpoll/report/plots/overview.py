@@ -12,7 +12,7 @@ from matplotlib.ticker import LogLocator, NullLocator, StrMethodFormatter
 from mirrorpoll.analysis.result import Evaluation
 from mirrorpoll.report.colours import INK, LINES, MODEL, MUTED, RULE
 from mirrorpoll.report.plots.style import label, name_rows, panels
-from mirrorpoll.report.ranking import on_one_axis
+from mirrorpoll.report.ranking import entries, on_one_axis
 from mirrorpoll.report.views import SHORT_NAMES, Simulator, rows
 from mirrorpoll.survey.wording import decimal, known
 
@@ -20,7 +20,7 @@ _MARKERS = "osD^vPX"
 
 
 def ranking(simulators: Sequence[Simulator]) -> Figure:
-    listed = on_one_axis(simulators)
+    listed = on_one_axis(entries(simulators))
     lines = 2 if max(len(entry.label) for entry in listed) <= 70 else 4
     figure, (axes,) = panels(0.9 + 0.14 * lines * len(listed))
     for place, entry in enumerate(listed):
@@ -30,7 +30,7 @@ def ranking(simulators: Sequence[Simulator]) -> Figure:
             axes.plot([scores["tvd_low"], scores["tvd_high"]], [place] * 2, color=MODEL, lw=3)
         fill = INK if entry.simulator else "white"
         axes.plot(scores["tvd"], place, "o", color=INK, markerfacecolor=fill, markersize=5)
-        value = decimal(scores["tvd"]) + ("*" if entry.differs_from_first() else "")
+        value = decimal(scores["tvd"]) + ("*" if entry.differs_from(simulators[0]) else "")
         axes.text(1.01, place, value, transform=axes.get_yaxis_transform(), va="center", size=7)
     name_rows(axes, [entry.label for entry in listed], 44, lines)
     axes.set_xlim(left=0)

@@ -68,11 +68,16 @@ def paper_style() -> Iterator[None]:
 
 
 def panels(
-    height: float, rows: int = 1, columns: int = 1, *, width: float = WIDTH
+    height: float,
+    rows: int = 1,
+    columns: int = 1,
+    *,
+    width: float = WIDTH,
+    heights: Sequence[float] | None = None,
 ) -> tuple[Figure, list[Axes]]:
     figure = NotebookFigure(figsize=(width, height), layout="constrained")
     FigureCanvasAgg(figure)
-    axes = list(figure.subplots(rows, columns, squeeze=False).flat)
+    axes = list(figure.subplots(rows, columns, squeeze=False, height_ratios=heights).flat)
     for panel in axes:
         panel.tick_params(labelsize=7, length=2, width=0.6, color=MUTED)
     return figure, axes

@@ -2,13 +2,17 @@
 
 const PLOT = { left: 40, right: 10, top: 12, bottom: 38, height: 220 };
 
-// Round values from zero to just past `top`.
-function ticksUpTo(top) {
-  const size = top > 0 ? top : 1;
+// Round values from just below `bottom` to just past `top`.
+function ticksAround(bottom, top) {
+  const size = top > bottom ? top - bottom : 1;
   const power = 10 ** Math.floor(Math.log10(size / 5));
   const step = power * [1, 2, 5, 10].find((factor) => size <= 5 * factor * power);
-  return Array.from({ length: Math.ceil(size / step - 1e-9) + 1 }, (_, at) => +(at * step).toPrecision(6));
+  const [first, last] = [Math.floor(bottom / step + 1e-9), Math.ceil((bottom + size) / step - 1e-9)];
+  return Array.from({ length: last - first + 1 }, (_, at) => +((first + at) * step).toPrecision(6));
 }
+
+const ticksUpTo = (top) => ticksAround(0, top);
+const tickLabel = (tick) => (tick || 0).toLocaleString("en-US", { notation: "compact", maximumSignificantDigits: 3 });
 
 // Draws the axes into `holder`, and returns the chart with its two scales.
 function axes(holder, { xTicks, xRange, yTicks, xTitle, warp = (value) => value }) {
@@ -34,14 +38,15 @@ function axes(holder, { xTicks, xRange, yTicks, xTitle, warp = (value) => value 
 }
 
 function drawScatter(holder) {
-  const { entropy_human: entropies, [holder.dataset.scatter]: values } = simulator.byQuestion;
+  const [column, xTitle] = survey.entropy;
+  const { [column]: entropies, [holder.dataset.scatter]: values } = simulator.byQuestion;
   const places = [...values.keys()].filter((place) => values[place] !== null && entropies[place] !== null);
   const xTicks = ticksUpTo(Math.max(...places.map((place) => entropies[place])));
   const { chart, x, y } = axes(holder, {
     xTicks,
     xRange: [0, xTicks.at(-1)],
     yTicks: ticksUpTo(holder.dataset.scatter === "rejection_rate" ? 1 : Math.max(...values)),
-    xTitle: "Entropy of people's answers, in bits",
+    xTitle,
   });
   const r = places.length > 100 ? 2.5 : 4;
   for (const place of places) {

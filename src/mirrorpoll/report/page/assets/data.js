@@ -16,7 +16,7 @@ let optionsInGroup = 0;
 for (const question of survey.questions) {
   const worded = question.text && question.text !== question.id;
   question.title = worded ? `${question.id}: ${shortened(question.text, 140)}` : question.id;
-  question.words = [question.id, question.stem, question.text, ...question.options].join(" ").toLowerCase();
+  question.words = folded([question.id, question.stem, question.text, ...question.options].join(" "));
   question.firstOption = optionsInGroup;
   optionsInGroup += question.options.length;
 }

@@ -22,6 +22,17 @@ const percent = (thousandths) => {
 };
 const shortened = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
 
+// Text as a search sees it: without case, accents, or the difference between kinds of quote and dash.
+const folded = (text) =>
+  text
+    .normalize("NFKD")
+    .toLowerCase()
+    .replace(/[\u0300-\u036f]/g, "")
+    .replace(/[‘’‚‛ʼ`]/g, "'")
+    .replace(/[“”„‟«»]/g, '"')
+    .replace(/[‐-―−]/g, "-");
+const searchWords = (query) => folded(query).split(/\s+/).filter(Boolean);
+
 // Shows `describe(event)` beside the pointer while it is over `node`.
 function withTip(node, describe) {
   const tip = byId("tip");

@@ -1,6 +1,7 @@
 // The map of verdicts and the correlation matrix: one canvas each, however many cells.
 
-const MOST_NAMES = 60;
+const NAME_PIXELS = 13; // the room that one name needs along an axis
+const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 
 const rgb = (hex) => [1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16));
 
@@ -17,12 +18,45 @@ function cellPixels(rows, columns, colour) {
   return canvas;
 }
 
-function cellGrid({ rows, columns, rowNames, columnNames, colour, describe, open, square, title }) {
+// Lets the arrow keys walk over the cells, and Enter open one.
+function withKeys(canvas, { rows, columns, describe, open }) {
+  const cursor = html("i", { class: "cursor", style: `width:${100 / columns}%;height:${100 / rows}%` });
+  const status = html("p", { class: "cell-status", role: "status" });
+  let cell = [rows > 1 ? 1 : 0, 0];
+  const show = () => {
+    Object.assign(cursor.style, { top: `${(100 * cell[0]) / rows}%`, left: `${(100 * cell[1]) / columns}%` });
+    status.textContent = describe(...cell);
+  };
+  canvas.addEventListener("focus", show);
+  canvas.addEventListener("keydown", (event) => {
+    if (event.key === "Enter") open(...cell);
+    if (!ARROWS[event.key] || event.altKey || event.metaKey) return;
+    event.preventDefault();
+    const moved = (way) => cell[way] + ARROWS[event.key][way] * (event.shiftKey ? 10 : 1);
+    cell = [rows, columns].map((size, way) => Math.min(Math.max(moved(way), 0), size - 1));
+    show();
+    cursor.scrollIntoView({ block: "nearest" });
+  });
+  return html("div", { class: "cells" }, canvas, cursor, status);
+}
+
+// Names along one axis: every one, or every few where they would not fit.
+function axisNames(texts, way, most) {
+  const step = Math.ceil(texts.length / most);
+  const track = way === "down" ? "row" : "column";
+  const name = (text, at) =>
+    at % step === 0 && at + step <= texts.length && html("span", { title: text, style: `grid-${track}:${at + 1}/span ${step}` }, text);
+  const style = `grid-template-${track}s:repeat(${texts.length},minmax(0,1fr))`;
+  return html("div", { class: `names ${way}${step > 1 ? " sparse" : ""}`, style }, texts.map(name));
+}
+
+function cellGrid({ room, rowNames, columnNames, colour, describe, open, square, title, axis }) {
+  const [rows, columns] = [rowNames.length, columnNames.length];
   const width = Math.max(Math.floor(1600 / columns), 1);
   const height = square ? width : Math.max(Math.min(40, Math.floor(16000 / rows)), 1);
   const gap = width >= 16 ? Math.ceil(width / 24) : 0;
   const rowGap = square ? gap : Math.floor(height / 13);
-  const canvas = html("canvas", { width: width * columns, height: height * rows, role: "img", "aria-label": title });
+  const canvas = html("canvas", { width: width * columns, height: height * rows, tabindex: 0, role: "application", "aria-label": `${title}. Arrow keys move, and Enter opens.` });
   const context = canvas.getContext("2d");
   context.imageSmoothingEnabled = false;
   context.drawImage(cellPixels(rows, columns, colour), 0, 0, canvas.width, canvas.height);
@@ -40,22 +74,22 @@ function cellGrid({ rows, columns, rowNames, columnNames, colour, describe, open
     ];
   };
   withTip(canvas, (event) => describe(...cellUnder(event)));
-  if (open) canvas.addEventListener("click", (event) => open(...cellUnder(event)));
+  canvas.addEventListener("click", (event) => open(...cellUnder(event)));
 
-  const names = (texts, way) =>
-    texts && html("div", { class: `names ${way}` }, texts.map((text) => html("span", { title: text }, text)));
   const widest = square ? Math.min(44, 10 + 2.5 * columns) : 18 + 3 * columns;
+  const most = Math.max(Math.floor((0.68 * Math.min(room, 16 * widest)) / NAME_PIXELS), 1);
   return html(
     "div",
-    { class: `grid${columns > 18 ? " crowded" : ""}`, style: `max-width:${widest}rem` },
-    names(rowNames, "down"),
-    canvas,
-    names(columnNames, "across"),
+    { class: "grid", style: `max-width:${widest}rem` },
+    axisNames(rowNames, "down", square ? most : rows),
+    withKeys(canvas, { rows, columns, describe, open }),
+    axisNames(columnNames, "across", most),
+    html("small", {}, axis),
   );
 }
 
-const questionIds = (places) =>
-  places.length <= MOST_NAMES && places.map((place) => survey.questions[place].id);
+const questionIds = (places) => places.map((place) => survey.questions[place].id);
+const howToOpen = (what) => `Choose a cell to see ${what}: click it, or use the arrow keys (with Shift, ten at a time) and Enter.`;
 
 function drawVerdictMap(figure) {
   if (!simulator || simulator.groups === 1) {
@@ -74,8 +108,8 @@ function drawVerdictMap(figure) {
     ),
     cellGrid({
       title: "Verdicts by group and question",
-      rows: survey.groups.length,
-      columns: order.length,
+      axis: "Questions, the furthest for everyone first",
+      room: figure.clientWidth,
       rowNames: survey.groups,
       columnNames: questionIds(order),
       colour: (group, column) => palette[simulator.state[cellAt(group, order[column])]],
@@ -84,14 +118,9 @@ function drawVerdictMap(figure) {
         const verdict = state(group, column).label + (distance < 0 ? "" : `, distance ${decimal(distance)}`);
         return `${survey.questions[order[column]].title}\n${survey.groups[group]}\n${verdict}`;
       },
-      open: (group, column) => openQuestion(group, order[column]),
+      open: (group, column) => openQuestions(group, [order[column]]),
     }),
-    html(
-      "figcaption",
-      {},
-      "One column to a question, the furthest for everyone first.",
-      html("span", { class: "screen-only" }, " Choose a cell to see its answers."),
-    ),
+    html("figcaption", { class: "screen-only" }, howToOpen("its answers")),
   );
 }
 
@@ -124,8 +153,8 @@ function drawCorrelations(figure) {
     cellGrid({
       title: "Correlations between questions",
       square: true,
-      rows: places.length,
-      columns: places.length,
+      axis: "Questions in the order asked, across and down",
+      room: figure.clientWidth,
       rowNames: questionIds(places),
       columnNames: questionIds(places),
       colour: (row, column) => (row === column ? diagonal : (ramp[value(row, column)] ?? dropped)),
@@ -135,13 +164,15 @@ function drawCorrelations(figure) {
         const pair = [low, high].map((at) => survey.questions[places[at]].title).join("\n");
         return `${pair}\nPeople ${spelled(value(high, low))}, model ${spelled(value(low, high))}`;
       },
+      open: (row, column) => openQuestions(0, [...new Set([places[row], places[column]])]),
     }),
     html(
       "figcaption",
       {},
       "Each square is the correlation between two questions: people's below the diagonal, the model's " +
         "above. A faithful model makes the picture symmetric. Grey pairs could not be compared. " +
-        "Strength is the typical size of a side's correlations.",
+        "Strength is the typical size of a side's correlations. ",
+      html("span", { class: "screen-only" }, howToOpen("its two questions")),
     ),
   );
 }

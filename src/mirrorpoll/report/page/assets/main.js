@@ -1,42 +1,84 @@
 // Choosing a simulator, and drawing everything for it.
 
+const menu = byId("simulator");
+const everyOne = (selector, action) => document.querySelectorAll(selector).forEach((node) => action(node));
 let chosen;
 
-async function choose(place) {
-  chosen = place;
-  const payload = await unpack(place);
-  if (chosen !== place) return;
-  simulator = payload;
-
-  for (const block of document.querySelectorAll("[data-simulator]")) {
-    block.hidden = block.dataset.simulator !== place;
-  }
-  const menu = byId("simulator");
-  if (menu) {
-    menu.value = place;
-    const name = menu.selectedOptions[0].textContent.replace(/^\d+\. /, "");
-    for (const holder of document.querySelectorAll("[data-chosen]")) holder.textContent = name;
-  }
-
-  const draw = (selector, painter) => document.querySelectorAll(selector).forEach(painter);
+function drawCharts() {
   const orAbsent = (painter) => (holder) =>
     simulator ? painter(holder) : holder.replaceChildren(`The numbers are ${LEFT_OUT}`);
+  everyOne("#gap-plot", drawGapPlot);
+  everyOne("#verdict-map", drawVerdictMap);
+  everyOne("#correlation-matrix", drawCorrelations);
+  everyOne(`[data-simulator="${chosen}"] [data-scatter]`, orAbsent(drawScatter));
+  everyOne(`[data-simulator="${chosen}"] [data-curve]`, orAbsent(drawCurve));
+}
+
+// Draws what the controls say.
+async function draw() {
+  const place = menu?.value ?? "0";
+  if (place !== chosen) {
+    const payload = await unpack(place);
+    if (menu && menu.value !== place) return;
+    [chosen, simulator] = [place, payload];
+    everyOne("[data-simulator]", (block) => (block.hidden = block.dataset.simulator !== place));
+    everyOne("[data-differs]", (star) => (star.textContent = star.dataset.differs[place] === "1" ? "*" : ""));
+    if (menu) {
+      const name = menu.selectedOptions[0].textContent.replace(/^\d+\. /, "");
+      everyOne("[data-chosen]", (holder) => (holder.textContent = name));
+      everyOne("[data-own]", (row) => row.classList.toggle("chosen", row.dataset.own === place));
+    }
+    drawCharts();
+  }
   drawQuestions();
-  draw("#verdict-map", drawVerdictMap);
-  draw("#correlation-matrix", drawCorrelations);
-  draw(`[data-simulator="${place}"] [data-scatter]`, orAbsent(drawScatter));
-  draw(`[data-simulator="${place}"] [data-curve]`, orAbsent(drawCurve));
+  everyOne("[data-forest]", drawForest);
   document.body.dataset.drawn = place;
 }
 
+// Sections differ in height between simulators, so the one being read is held in place.
+async function switchSimulator() {
+  const sections = [...document.querySelectorAll("main > [id]")];
+  const read = sections.findLast((section) => section.getBoundingClientRect().top < innerHeight / 3) ?? sections[0];
+  const { top } = read.getBoundingClientRect();
+  pickedQuestions = [];
+  writeAddress(read.id, { step: true });
+  await draw();
+  scrollBy(0, read.getBoundingClientRect().top - top);
+}
+
+async function followLink(event) {
+  const link = event.target.closest("a[href^='#']");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  const { choose, question } = link.dataset;
+  if (question) return openQuestions(0, question.split(" ").map(Number));
+  if (choose) [menu.value, pickedQuestions] = [choose, []];
+  writeAddress(link.hash.slice(1), { step: true });
+  if (choose) await draw();
+  showSection(link.hash.slice(1));
+}
+
+async function followAddress() {
+  const section = readAddress();
+  await draw();
+  // Going back, the browser restores the exact place itself.
+  if (!history.state || !started) showSection(section);
+}
+
+let [started, drawnWidth] = [false, innerWidth];
 setUpQuestions();
-byId("simulator")?.addEventListener("change", (event) => choose(event.target.value));
-document.addEventListener("click", (event) => {
-  const { choose: place, question } = event.target.closest("a")?.dataset ?? {};
-  if (place) choose(place);
-  if (question) openQuestion(0, Number(question));
+setUpForests();
+menu?.addEventListener("change", switchSimulator);
+document.querySelector("main").addEventListener("input", ({ target }) => {
+  const section = target.closest("section").id;
+  writeAddress(section, { step: target.matches("select") || !location.hash.startsWith(`#${section}?`) });
 });
-addEventListener("beforeprint", () => {
-  for (const details of document.querySelectorAll("details[data-print]")) details.open = true;
+document.addEventListener("click", followLink);
+addEventListener("popstate", followAddress);
+addEventListener("resize", () => {
+  if (drawnWidth !== innerWidth && chosen) drawCharts();
+  drawnWidth = innerWidth;
 });
-await choose("0");
+addEventListener("beforeprint", () => everyOne("details[data-print]", (details) => (details.open = true)));
+await followAddress();
+started = true;

@@ -3,7 +3,7 @@
 const FIRST_QUESTIONS = 8;
 const MORE_QUESTIONS = 60;
 let questionsOnShow = FIRST_QUESTIONS;
-let pickedQuestion = null;
+let pickedQuestions = [];
 
 function shareBar(side, at, name) {
   const share = side.share[at];
@@ -63,7 +63,7 @@ function questionCard(group, place) {
   const heading = question.text || question.id;
   return html(
     "article",
-    { class: "question" },
+    { class: pickedQuestions.includes(place) ? "question picked" : "question" },
     html(
       "div",
       { class: "head" },
@@ -82,7 +82,7 @@ function questionCard(group, place) {
 }
 
 function matchingQuestions(group) {
-  const words = byId("search").value.toLowerCase().split(/\s+/);
+  const words = searchWords(byId("search").value);
   const verdict = byId("verdict").value;
   const places = [...survey.questions.keys()].filter(
     (place) =>
@@ -91,7 +91,7 @@ function matchingQuestions(group) {
   );
   const direction = { worst: -1, best: 1, asked: 0 }[byId("order").value];
   const key = (place) => {
-    if (place === pickedQuestion) return -Number.MAX_VALUE;
+    if (pickedQuestions.includes(place)) return -Number.MAX_VALUE;
     const distance = simulator.tvd[cellAt(group, place)];
     return direction && distance < 0 ? Number.MAX_VALUE : direction * distance;
   };
@@ -114,14 +114,15 @@ function drawQuestions(most = questionsOnShow) {
   byId("more").textContent = `Show ${count(Math.min(rest, MORE_QUESTIONS))} more`;
 }
 
-// Brings one cell to the top of the list.
-function openQuestion(group, place) {
+// Brings some questions to the top of the list.
+function openQuestions(group, places) {
   byId("search").value = byId("verdict").value = "";
   byId("group").value = group;
-  pickedQuestion = place;
+  pickedQuestions = places;
+  writeAddress("questions", { step: true });
   drawQuestions();
-  byId("question-list").firstElementChild?.classList.add("picked");
-  byId("questions").scrollIntoView();
+  showSection("questions");
+  byId("question-list").firstElementChild?.scrollIntoView({ block: "nearest" });
 }
 
 function setUpQuestions() {
@@ -129,7 +130,7 @@ function setUpQuestions() {
   byId("verdict").append(...survey.states.map(({ name, label }) => html("option", { value: name }, label)));
   document.querySelector(".controls").addEventListener("input", () => {
     questionsOnShow = FIRST_QUESTIONS;
-    pickedQuestion = null;
+    pickedQuestions = [];
     drawQuestions();
   });
   byId("more").addEventListener("click", () => drawQuestions((questionsOnShow += MORE_QUESTIONS)));

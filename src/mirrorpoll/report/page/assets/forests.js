@@ -1,0 +1,158 @@
+// Forest plots as lists that can be searched, and the scatter plot of gaps.
+
+const FIRST_ROWS = 10;
+const MORE_ROWS = 60;
+const GAP_MARKS = ["l1 -1l1 1l-1 1z", "m.25 -.75h1.5v1.5h-1.5z", "a1 1 0 1 0 0 -.01z", "h2m-1 -1v2"];
+const rowsOnShow = new Map();
+
+// A packed column of text holds each different text once.
+const textAt = (column, row) => column.texts[column.at[row]];
+const mark = (style) => html("i", { class: `mark as-${style}` });
+
+function matchingRows(forest, query) {
+  let rows = [...forest.names.at.keys()];
+  for (const word of searchWords(query)) {
+    const columns = [forest.names, forest.details, forest.remarks].map(({ texts, at }) => {
+      const found = texts.map((text) => folded(text).includes(word));
+      return (row) => found[at[row]];
+    });
+    rows = rows.filter((row) => columns.some((has) => has(row)));
+  }
+  return rows;
+}
+
+function forestRow(forest, row, place) {
+  const track = html("span", { class: "track" }, html("i", { class: "zero", style: `left:${place(0)}%` }));
+  const values = html("span", { class: "numbers" });
+  for (const { style, label, value, low, high, texts } of forest.series) {
+    const lane = html("span", { class: `as-${style}` });
+    if (low && low[row] !== null && high[row] !== null) {
+      const [from, to] = [place(low[row]), place(high[row])];
+      lane.append(html("i", { class: "span", style: `left:${from}%;width:${to - from}%` }));
+    }
+    if (value[row] !== null) lane.appendChild(mark(style)).style.left = `${place(value[row])}%`;
+    track.append(lane);
+    const spoken = html("span", { class: "spoken" }, `${label} `);
+    values.append(html("span", { class: `as-${style}` }, spoken, textAt(texts, row) || "–"));
+  }
+  const remark = textAt(forest.remarks, row);
+  const below = html("small", {}, remark && html("b", { "data-remark": remark }, remark), " ", textAt(forest.details, row));
+  return html("li", {}, html("span", { class: "name" }, textAt(forest.names, row), below), track, values);
+}
+
+function drawForest(holder, least = 0) {
+  const name = holder.dataset.forest;
+  const [search, status, plot, more] = ["input", "[role=status]", ".plot", "button"].map((part) => holder.querySelector(part));
+  const forest = simulator?.forests[name];
+  const rows = forest ? matchingRows(forest, search.value) : [];
+  const shown = rows.slice(0, Math.max(rowsOnShow.get(name) ?? FIRST_ROWS, least));
+  const short = !forest || forest.names.at.length <= FIRST_ROWS;
+  search.parentElement.hidden = short && !search.value;
+  more.hidden = shown.length === rows.length;
+  more.textContent = `Show ${count(Math.min(rows.length - shown.length, MORE_ROWS))} more`;
+  status.textContent = search.parentElement.hidden ? "" : `Showing ${count(shown.length)} of ${count(rows.length)}.`;
+  if (!forest) {
+    const cut = !simulator || (name === "gaps" && simulator.groups === 1);
+    status.textContent = cut ? `This simulator's numbers are ${LEFT_OUT}` : "This simulator has nothing to show here.";
+  }
+  if (!shown.length) return plot.replaceChildren();
+
+  const columns = forest.series.flatMap(({ value, low, high }) => (low ? [value, low, high] : [value]));
+  const numbers = [0, ...shown.flatMap((row) => columns.map((column) => column[row] ?? 0))];
+  const ticks = ticksAround(numbers.reduce((a, b) => Math.min(a, b)), numbers.reduce((a, b) => Math.max(a, b)));
+  const place = (value) => (100 * (value - ticks[0])) / (ticks.at(-1) - ticks[0]);
+  const labels = ticks.map((tick) => html("span", { style: `left:${place(tick)}%` }, tickLabel(tick)));
+  plot.replaceChildren(
+    html("div", { class: "legend" }, forest.series.map(({ style, label }) => html("span", {}, mark(style), label))),
+    html("ol", {}, shown.map((row) => forestRow(forest, row, place))),
+    html("div", { class: "scale", "aria-hidden": "true" }, html("span", { class: "ticks" }, labels), html("small", {}, forest.axis)),
+  );
+}
+
+function drawGapPlot(figure) {
+  const forest = simulator?.forests.gaps;
+  const [people, model] = forest?.series.map(({ value }) => value) ?? [[], []];
+  const rows = [...people.keys()].filter((row) => people[row] !== null && model[row] !== null);
+  if (!rows.length) return figure.replaceChildren();
+
+  const reach = rows.reduce((most, row) => Math.max(most, Math.abs(people[row]), Math.abs(model[row])), 0) || 1;
+  const ticks = ticksAround(-reach, reach);
+  const [size, end, margin] = [Math.max(figure.clientWidth, 260), ticks.at(-1), 50];
+  const side = size - margin - 10;
+  const x = (value) => margin + ((value + end) / (2 * end)) * side;
+  const y = (value) => 10 + ((end - value) / (2 * end)) * side;
+  const line = (name, ...ends) => svg("path", { class: name, d: `M${x(ends[0])} ${y(ends[1])}L${x(ends[2])} ${y(ends[3])}` });
+  const sloped = (name, slope) => {
+    const across = end / Math.max(Math.abs(slope), 1);
+    return line(name, -across, -across * slope, across, across * slope);
+  };
+  const text = (left, top, anchor, words, more) => svg("text", { x: left, y: top, "text-anchor": anchor, ...more }, words);
+
+  // One path to a kind, with one mark to a pixel: 30,000 elements would stall the page.
+  const radius = rows.length > 3000 ? 1.5 : rows.length > 200 ? 2.5 : 4;
+  const kindOf = forest.remarks.texts.map((outcome) => survey.gapKinds.findIndex(({ outcomes }) => outcomes.includes(outcome)));
+  const pixels = survey.gapKinds.map(() => new Set());
+  for (const row of rows) {
+    pixels[kindOf[forest.remarks.at[row]]].add(4096 * Math.round(x(people[row])) + Math.round(y(model[row])));
+  }
+  const marks = (kind, centres, scale) => {
+    const start = ([left, top]) => `M${(left / scale - 1).toFixed(2)} ${(top / scale).toFixed(2)}`;
+    const paint = kind === 3 ? "stroke" : "fill";
+    const d = centres.map((centre) => start(centre) + GAP_MARKS[kind]).join("");
+    return svg("path", { class: "gaps", d, transform: `scale(${scale})`, [paint]: survey.gapKinds[kind].colour });
+  };
+  const named = rows.slice(0, survey.mostNamed).filter((row) => textAt(forest.remarks, row) === "reversed");
+  const chart = svg(
+    "svg",
+    { viewBox: `0 0 ${size} ${size}`, role: "img", "aria-label": "People's gaps against the model's. The list below has each one." },
+    ticks.flatMap((tick) => [
+      line(tick ? "rule" : "origin", -end, tick, end, tick),
+      line(tick ? "rule" : "origin", tick, -end, tick, end),
+      text(margin - 6, y(tick) + 4, "end", tickLabel(tick)),
+      text(x(tick), y(-end) + 16, "middle", tickLabel(tick)),
+    ]),
+    text(x(0), size - 12, "middle", "People's gap, in their standard deviations"),
+    text(-y(0), 10, "middle", "The model's gap, in the same units", { transform: "rotate(-90)" }),
+    pixels.map((own, kind) => marks(kind, [...own].map((pixel) => [pixel >> 12, pixel & 4095]), radius)).reverse(),
+    sloped("floor", 1),
+    simulator.slope !== null && sloped("slope", simulator.slope),
+    named.map((row, at) => text(x(people[row]) + 6, y(model[row]) - 5, "start", String(at + 1), { class: "number" })),
+  );
+  withTip(chart, (event) => {
+    const box = chart.getBoundingClientRect();
+    const [left, top] = [event.clientX - box.left, event.clientY - box.top].map((at) => (at * size) / box.width);
+    const away = (row) => (x(people[row]) - left) ** 2 + (y(model[row]) - top) ** 2;
+    const row = rows.reduce((best, other) => (away(other) < away(best) ? other : best));
+    const gaps = forest.series.map(({ label, texts }) => `${label} ${textAt(texts, row)}`).join(", ");
+    const words = [textAt(forest.names, row), textAt(forest.details, row), `${gaps}: ${textAt(forest.remarks, row)}`];
+    return away(row) < 200 ? words.join("\n") : "";
+  });
+  const key = ({ label }, kind) =>
+    pixels[kind].size > 0 && html("span", {}, svg("svg", { viewBox: "0 0 12 12" }, marks(kind, [[6, 6]], 5)), label);
+  figure.replaceChildren(
+    html("div", { class: "legend" }, survey.gapKinds.map(key)),
+    chart,
+    html(
+      "figcaption",
+      {},
+      "Each mark is a gap. A faithful model's lie along the dashed line, and reversed ones at the top left or bottom right.",
+      simulator.slope !== null && " The solid line is the slope, corrected for noise in the people's gaps.",
+    ),
+  );
+}
+
+function setUpForests() {
+  for (const holder of document.querySelectorAll("[data-forest]")) {
+    const name = holder.dataset.forest;
+    holder.querySelector("input").addEventListener("input", () => {
+      rowsOnShow.delete(name);
+      drawForest(holder);
+    });
+    holder.querySelector("button").addEventListener("click", () => {
+      rowsOnShow.set(name, (rowsOnShow.get(name) ?? FIRST_ROWS) + MORE_ROWS);
+      drawForest(holder);
+    });
+    addEventListener("beforeprint", () => drawForest(holder, MORE_ROWS));
+    addEventListener("afterprint", () => drawForest(holder));
+  }
+}
