@@ -12,7 +12,7 @@ from mirrorpoll.report import summary_html, summary_text
 from mirrorpoll.report.findings import groups, steering
 from mirrorpoll.report.methods import paragraph, references
 from mirrorpoll.report.page.building import report_html
-from mirrorpoll.report.verdict import USES, answer
+from mirrorpoll.report.verdict import USES, answer, headline
 from mirrorpoll.report.views import ranked
 from mirrorpoll.survey import NO_ANSWER
 from mirrorpoll.survey.wording import part_of, percent
@@ -63,7 +63,7 @@ def test_every_first_screen_gives_the_answer_then_each_use_and_names_a_reversed_
     reasons = [answer(ranked(result)[0], use).reason for use in USES]
     assert reasons[1].startswith("It reverses the gap between north and south (region) on")
     for text in first_screens(result):
-        places = [text.index(part) for part in ("Its totals match people's, but not", *reasons)]
+        places = [text.index(part) for part in (headline(ranked(result)[0]).reason, *reasons)]
         assert places == sorted(places)
         assert text.count("It reverses the gap") == 1
         assert "It reverses region[south] in “parks ~ region + roads”" in text
@@ -194,7 +194,7 @@ def test_a_yes_does_not_reach_groups_too_small_to_show_it():
 
 
 def test_some_good_and_some_bad_questions_are_counted_apart():
-    text = said(compared(sample(3000, 1), sample(3000, 2, shift=[0, 0, 0, 0, -1, -1])))
+    text = said(compared(sample(3000, 1), sample(3000, 2, shift=[0, 0, 0, 0, -0.6, -0.6])))
     assert "Totals Partly It differs from these people on 2 of 6 questions and" in text
     assert "matches them on 4." in text
 
@@ -220,7 +220,7 @@ def test_matching_shares_do_not_hide_unrelated_answers():
     model = replace(model, answers=np.random.default_rng(0).permuted(model.answers, axis=0))
     text = said(compared(sample(3000, 1), model))
     assert "Partly. Its totals match people's, but not its relations. Totals Yes" in text
-    assert "The No for relations is firm" in text
+    assert "The No for relations rests on differences beyond chance" in text
     assert "Use it for totals only" in text
 
 

@@ -19,7 +19,9 @@ def firmness(simulator: Simulator) -> str:
         "yes": f"A Yes for totals means a mean distance under {margin}, not the same answers.",
     }.get(answer(simulator, "totals").grade, "")
     failed = [use for use in ("groups", "relations") if answer(simulator, use).grade == "no"]
-    others = f"The No for {joined(failed)} is firm: it rests on differences beyond chance."
+    others = (
+        f"The No for {joined(failed)} rests on differences beyond chance, not on a lack of answers."
+    )
     return f"{totals} {others if failed else ''}".strip()
 
 
@@ -59,12 +61,13 @@ def _size_for(simulator: Simulator, use: str) -> str:
 
 
 def next_step(simulator: Simulator) -> str:
-    grades = {use: answer(simulator, use).grade for use in USES}
-    scope = "on questions and people like these"
-    if passed := [use for use, grade in grades.items() if grade == "yes"]:
-        return f"Use it for {joined(passed)}{' only' * (len(passed) < len(USES))}, {scope}."
-    if answer(simulator).grade == "unknown":
+    overall = answer(simulator).grade
+    passed = [use for use in USES if answer(simulator, use).grade == "yes"]
+    if passed and overall != "no":
+        only = " only" if len(passed) < len(USES) else ""
+        return f"Use it for {joined(passed)}{only}, on questions and people like these."
+    if overall == "unknown":
         return "Do not rely on it yet: finding no difference is not a match."
-    if grades["totals"] == "partly" and simulator.overall["equivalent"]:
+    if overall == "partly" and simulator.overall["equivalent"]:
         return "Trust only the totals of the questions marked equivalent. Ask people the rest."
     return "Do not use it in place of these people. Try another model or richer personas."

@@ -2,8 +2,9 @@
 
 import pandas as pd
 
+from mirrorpoll.analysis.effects.outcomes import OUTCOMES
 from mirrorpoll.report import forests
-from mirrorpoll.report.findings import outcome_counts
+from mirrorpoll.report.findings import NARROW, WIDE, outcome_counts
 from mirrorpoll.report.views import Row, Simulator, rows
 from mirrorpoll.survey.wording import as_sentence, counted, decimal, known, part_of, whole
 
@@ -11,9 +12,11 @@ MOST_NAMED = 8  # reversed gaps, which are numbered in the scatter plot
 
 
 def gap_outcomes(simulator: Simulator) -> str:
-    total, outcomes = len(simulator.own(simulator.result["gaps"])), simulator.gap_summary[0]
-    if counts := outcome_counts(outcomes):
-        return f"Of {counted(total, 'gap')} between groups: {counts}."
+    total, row = len(simulator.own(simulator.result["gaps"])), simulator.gap_summary[0]
+    untested = total - sum(row[outcome] for outcome in OUTCOMES)
+    if counts := outcome_counts(row):
+        rest = f" A further {whole(untested)} could not be tested." if untested else ""
+        return f"Gaps between groups: {counts}.{rest}"
     return "No gap between groups could be tested."
 
 
@@ -55,10 +58,12 @@ def spreads(simulator: Simulator) -> str:
     ratios = simulator.means["sd_ratio"].dropna()
     if ratios.empty:
         return ""
+    mean, total = decimal(simulator.overall["sd_ratio"], 2), len(ratios)
+    narrow, wide = (whole((ratios < NARROW).sum()), whole((ratios > WIDE).sum()))
     return (
-        f"The model's answers vary less than people's on "
-        f"{part_of(int((ratios.round(9) < 1).sum()), len(ratios))}. The mean ratio of its standard "
-        f"deviation (SD) to theirs is {decimal(simulator.overall['sd_ratio'], 2)}."
+        f"The mean ratio of the model's standard deviation (SD) to people's is {mean}, where 1 is "
+        f"faithful. It is under {NARROW} on {narrow} and over {WIDE} on {wide} of "
+        f"{counted(total, 'question')}."
     )
 
 

@@ -29,7 +29,7 @@ _GUESSES = {
     "random": "random guessing (arbitrary shares)",
 }
 # Ratios of standard deviations outside these are worth a sentence on the first screen.
-_NARROW, _WIDE = 0.8, 1.25
+NARROW, WIDE = 0.8, 1.25
 
 
 class FarQuestion(NamedTuple):
@@ -143,7 +143,7 @@ def groups(simulator: Simulator) -> str:
         return f"The furthest group, untested, is {name(furthest)} ({decimal(furthest['tvd'])})."
     matched = sum(row["equivalent"] == len(questionnaire) for row in compared)
     if matched == total:
-        return f"It matches {part_of(total, total, 'group')} on every question."
+        return f"In {part_of(total, total, 'group')}, every question is within the margin."
     return (
         f"No group is shown to differ, but in {part_of(total - matched, total, 'group')} "
         "there are too few answers to show a match on every question."
@@ -170,7 +170,7 @@ def spread(simulator: Simulator) -> str:
     """Whether its answers vary much less, or much more, than people's."""
     row = simulator.overall
     ratio = row["sd_ratio"]
-    if not known(ratio) or _NARROW <= ratio <= _WIDE:
+    if not known(ratio) or NARROW <= ratio <= WIDE:
         return ""
     size = f"on average their standard deviation is {percent(ratio)} of people's"
     # The ratio has no test of its own, and a few answers can be narrow by chance.

@@ -13,7 +13,7 @@ from mirrorpoll.survey.wording import known, whole
 
 _MOST_EFFECTS = 24
 _MOST_NAMES = 40
-_MOST_VECTOR_POINTS = 3000
+_MOST_LARGE_POINTS, _MOST_VECTOR_POINTS = 300, 3000
 _GAP_MARKERS = "DsoP"
 _MARKS = {
     "people": {"marker": "o", "color": colours.PEOPLE},
@@ -31,7 +31,6 @@ def gaps(simulator: Simulator) -> Figure:
     reach = 1.1 * float(table[["people", "model"]].abs().max().max()) or 1.0
     axes.axhline(0, color=colours.RULE, linewidth=0.8, zorder=0)
     axes.axvline(0, color=colours.RULE, linewidth=0.8, zorder=0)
-    many = len(table) > _MOST_VECTOR_POINTS
     for kind, name in enumerate(forests.GAP_KINDS):
         if len(own := table[table["kind"] == kind]):
             axes.plot(
@@ -39,10 +38,10 @@ def gaps(simulator: Simulator) -> Figure:
                 own["model"],
                 _GAP_MARKERS[kind],
                 color=colours.GAP_COLOURS[kind],
-                markersize=1.5 if many else 3.5,
+                markersize=1.5 if len(own) > _MOST_LARGE_POINTS else 3.5,
                 markeredgewidth=0,
                 zorder=2 - kind / 10,
-                rasterized=many,
+                rasterized=len(own) > _MOST_VECTOR_POINTS,
                 label=f"{name} ({whole(len(own))})",
             )
     axes.axline((0, 0), slope=1, color=colours.MUTED, ls="--", lw=0.8, label="Equal gaps")
@@ -52,7 +51,9 @@ def gaps(simulator: Simulator) -> Figure:
     axes.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal")
     axes.set_xlabel("People's gap, in their standard deviations")
     axes.set_ylabel(f"Gap of {label(simulator.label, 30)}, in the same units")
-    figure.legend(loc="outside lower center", ncols=3 if named else 2, markerscale=1 + many)
+    legend = figure.legend(loc="outside lower center", ncols=3 if named else 2)
+    for line in legend.get_lines():
+        line.set_markersize(4)
     for at in range(len(named)):
         place = (table["people"].iloc[at], table["model"].iloc[at])
         axes.annotate(str(at + 1), place, (3, 3), textcoords="offset points", size=7, weight="bold")
@@ -106,7 +107,7 @@ def spreads(simulator: Simulator) -> Figure:
 
 
 def _first_of(shown: int, total: int, order: str) -> str:
-    return f"all {whole(total)}" if shown == total else f"{shown} of {whole(total)}, {order}"
+    return f"{whole(total)} in all" if shown == total else f"{shown} of {whole(total)}, {order}"
 
 
 def _draw(
@@ -125,7 +126,7 @@ def _draw(
         marks = _MARKS[series.style]
         heights = places + (0.26 * (at - (len(forest.series) - 1) / 2) if named else 0)
         if series.low is not None and series.high is not None:
-            width, alpha = (1.1, 1.0) if named else (0.6, 0.6)
+            width, alpha = (1.1, 1.0) if named else (0.7, 0.2 if series.style == "people" else 1.0)
             axes.hlines(heights, series.low, series.high, marks["color"], lw=width, alpha=alpha)
         handles += axes.plot(
             series.value,

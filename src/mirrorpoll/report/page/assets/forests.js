@@ -76,8 +76,8 @@ function drawGapPlot(figure) {
   if (!rows.length) return figure.replaceChildren();
 
   const reach = rows.reduce((most, row) => Math.max(most, Math.abs(people[row]), Math.abs(model[row])), 0) || 1;
-  const ticks = ticksAround(-reach, reach);
-  const [size, end, margin] = [Math.max(figure.clientWidth, 260), ticks.at(-1), 50];
+  const [size, end, margin] = [Math.max(figure.clientWidth, 260), 1.08 * reach, 50];
+  const ticks = ticksAround(-0.8 * reach, 0.8 * reach).filter((tick) => Math.abs(tick) <= end);
   const side = size - margin - 10;
   const x = (value) => margin + ((value + end) / (2 * end)) * side;
   const y = (value) => 10 + ((end - value) / (2 * end)) * side;
@@ -89,7 +89,7 @@ function drawGapPlot(figure) {
   const text = (left, top, anchor, words, more) => svg("text", { x: left, y: top, "text-anchor": anchor, ...more }, words);
 
   // One path to a kind, with one mark to a pixel: 30,000 elements would stall the page.
-  const radius = rows.length > 3000 ? 1.5 : rows.length > 200 ? 2.5 : 4;
+  const radius = ({ size }) => (size > 500 ? 1.5 : size > 100 ? 2.5 : 4);
   const kindOf = forest.remarks.texts.map((outcome) => survey.gapKinds.findIndex(({ outcomes }) => outcomes.includes(outcome)));
   const pixels = survey.gapKinds.map(() => new Set());
   for (const row of rows) {
@@ -113,7 +113,7 @@ function drawGapPlot(figure) {
     ]),
     text(x(0), size - 12, "middle", "People's gap, in their standard deviations"),
     text(-y(0), 10, "middle", "The model's gap, in the same units", { transform: "rotate(-90)" }),
-    pixels.map((own, kind) => marks(kind, [...own].map((pixel) => [pixel >> 12, pixel & 4095]), radius)).reverse(),
+    pixels.map((own, kind) => marks(kind, [...own].map((pixel) => [pixel >> 12, pixel & 4095]), radius(own))).reverse(),
     sloped("floor", 1),
     simulator.slope !== null && sloped("slope", simulator.slope),
     named.map((row, at) => text(x(people[row]) + 6, y(model[row]) - 5, "start", String(at + 1), { class: "number" })),
@@ -125,7 +125,7 @@ function drawGapPlot(figure) {
     const row = rows.reduce((best, other) => (away(other) < away(best) ? other : best));
     const gaps = forest.series.map(({ label, texts }) => `${label} ${textAt(texts, row)}`).join(", ");
     const words = [textAt(forest.names, row), textAt(forest.details, row), `${gaps}: ${textAt(forest.remarks, row)}`];
-    return away(row) < 200 ? words.join("\n") : "";
+    return away(row) < 400 ? words.join("\n") : "";
   });
   const key = ({ label }, kind) =>
     pixels[kind].size > 0 && html("span", {}, svg("svg", { viewBox: "0 0 12 12" }, marks(kind, [[6, 6]], 5)), label);
