@@ -212,7 +212,7 @@ def test_the_address_holds_the_view(opened):
     choose(page, 1)
     page.select_option("#group", label="region: south")
     page.fill("#search", "science")
-    address = page.url
+    address = page.evaluate("location.href")
     page.goto("about:blank")
     page.goto(address)
     expect(page.locator("#question-count")).to_contain_text("region: south. Showing 1 of 1")

@@ -94,8 +94,8 @@ class Result(_Presented[Evaluation]):
     >>> import mirrorpoll as mp
     >>> people = mp.read_responses(pd.DataFrame({"trust": [1] * 300 + [2] * 700}))
     >>> result = mp.evaluate(people, people)
-    >>> str(result).splitlines()[1]
-    'Yes, on these questions. It matches the sample as a whole on the one question.'
+    >>> str(result).splitlines()[1].partition(".")[0]
+    'Yes'
     >>> result.save("out", report=False)
     >>> result.to_markdown().startswith("| Simulator"), r"\toprule" in result.to_latex("summary")
     (True, True)

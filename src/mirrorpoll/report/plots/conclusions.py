@@ -152,12 +152,11 @@ def _draw(
         axes.set(yticks=[], ylim=(len(forest), -1), ylabel=f"All {whole(len(forest))}, {order}")
     axes.set_xlabel(forest.axis)
     if legend:
-        below = axes.get_xaxis().label
         axes.legend(
             handles=handles,
             loc="upper center",
             bbox_to_anchor=(0.5, 0),
-            borderaxespad=below.get_size() * 0.5,
+            borderaxespad=4,  # clear of the axis's numbers and title
             ncols=2,
             markerscale=1 if named else 2,
         )
