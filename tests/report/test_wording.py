@@ -27,7 +27,7 @@ def said(result):
 def test_a_perfect_simulator_with_large_samples_gets_a_yes():
     text = said(cases.perfect())
     assert "Yes. It can stand in for their totals, groups and relations" in text
-    assert "Totals Yes It matches these people on all 6 questions. Groups Yes" in text
+    assert "Totals Yes It is shown to match these people on all 6 questions. Groups Yes" in text
     assert "Use it for totals, groups and relations only" in text
     assert "vary too" not in text
     assert "It beats uniform guessing" in text
@@ -179,7 +179,7 @@ def test_shares_without_sizes_get_distances_and_no_verdict():
 
 def test_a_match_overall_does_not_hide_failure_in_groups():
     text = said(cases.blind_to_regions())
-    assert "Partly. Its totals match people's, but not its groups" in text
+    assert "Partly. Its totals match people's, but its groups do not" in text
     assert "Groups No It gets all 6 clear gaps wrong: 6 missed." in text
     assert text.count("6 missed") == 1
     assert "region: north on 6 questions" in groups(ranked(cases.blind_to_regions())[0])
@@ -219,7 +219,7 @@ def test_matching_shares_do_not_hide_unrelated_answers():
     model = sample(3000, 2)
     model = replace(model, answers=np.random.default_rng(0).permuted(model.answers, axis=0))
     text = said(compared(sample(3000, 1), model))
-    assert "Partly. Its totals match people's, but not its relations. Totals Yes" in text
+    assert "Partly. Its totals match people's, but its relations do not. Totals Yes" in text
     assert "The No for relations rests on differences beyond chance" in text
     assert "Use it for totals only" in text
 
