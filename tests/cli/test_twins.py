@@ -52,6 +52,7 @@ def server(files, people):
         yield server
 
 
+@pytest.mark.slow
 def test_a_study_asks_what_is_chosen_and_links_its_sampled_personas(cli, server):
     keys = {"numeric": "parks", "reference": "{sex: M}", "regress": "parks ~ age + roads"}
     server.study(respondents=20, skip="roads", **keys)
@@ -69,6 +70,7 @@ def test_a_study_asks_what_is_chosen_and_links_its_sampled_personas(cli, server)
     assert len(server.calls) == 20
 
 
+@pytest.mark.slow
 def test_personas_from_a_file_are_linked_by_person(cli, server, people):
     people[["id", "age"]][:70:-1].to_csv("personas.csv", index=False)
     personas = "{kind: file, file: personas.csv}"
