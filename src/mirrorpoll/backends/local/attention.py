@@ -70,8 +70,14 @@ class PackedAttention:
     """
 
     def __init__(
-        self, segments: Sequence[Segment], layer: Layer, device: torch.device, dtype: torch.dtype
+        self,
+        segments: Sequence[Segment],
+        layer: Layer,
+        device: torch.device,
+        dtype: torch.dtype,
+        earlier: Sequence[Segment] = (),
     ) -> None:
+        """`earlier` are the segments of the same pass that earlier lanes compute."""
         self._layer, self._device, self._dtype = layer, device, dtype
         starts = [0, *accumulate(len(segment.tokens) for segment in segments)]
         self._blocks: list[_Block] = []
@@ -87,9 +93,11 @@ class PackedAttention:
                 places[starts[member] : starts[member + 1]] = own.T[: len(segments[member].tokens)]
         self._places = self._tensor(places.ravel())
 
-        new = np.array([slot for tokens, slots in segments for slot in slots[-len(tokens) :]])
-        # Equal prompts compute one slot twice, and two writes to it would race.
+        new = _new_slots(segments)
+        # Equal prompts compute one slot twice. Two writes would race, so only the first is stored.
         slots, firsts = np.unique(new, return_index=True)
+        own = ~np.isin(slots, _new_slots(earlier))
+        slots, firsts = slots[own], firsts[own]
         repeats = len(slots) < len(new)
         self._stored = self._tensor(firsts) if repeats else slice(None)
         self._new_rows = self._tensor(
@@ -156,6 +164,10 @@ class PackedAttention:
 
     def _tensor(self, indices: Indices) -> Tensor:
         return torch.from_numpy(indices).to(self._device)
+
+
+def _new_slots(segments: Sequence[Segment]) -> Indices:
+    return np.array([slot for new, slots in segments for slot in slots[-len(new) :]], np.int64)
 
 
 def _head_rows(places: Indices, heads: int) -> Indices:

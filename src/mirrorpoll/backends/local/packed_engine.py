@@ -1,5 +1,6 @@
 """The fast path: every shared prefix computed once, and many sequences in each forward pass."""
 
+import gc
 import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -147,6 +148,7 @@ class PackedEngine:
                 if tried == 1:
                     raise out_of_memory(self._model.device) from error
                 self._pass_tokens = tried // 2
+            gc.collect()  # a lane's error keeps the failed pass's tensors in a reference cycle
 
     def _next_segments(self, running: deque[_Sequence]) -> list[Segment]:
         """As many of the queue's tokens as one pass may hold. Only the last segment may be cut."""

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from inspect import signature
 from itertools import accumulate
-from threading import Event
+from threading import Barrier, Event
 from typing import Any, NamedTuple
 
 import torch
@@ -15,17 +15,18 @@ from transformers import AttentionInterface
 
 from mirrorpoll.backends.local.attention import Cache, Layer, PackedAttention, Segment
 from mirrorpoll.backends.local.devices import is_out_of_memory
+from mirrorpoll.backends.local.lanes import Lanes
 from mirrorpoll.backends.local.tasks import check_open
 
 _NAME = "mirrorpoll_packed"
 _LAYER_TYPES = {"full_attention", "sliding_attention", "chunked_attention"}
 
 _GPU_PASS_TOKENS = 8192
-_CPU_PASS_TOKENS = 512
+_LANE_TOKENS = 512
 # Each float32 product first rearranges its weights, which a narrow model repays only over more
-# tokens. So its passes grow to this many hidden values, as in 512 tokens of a wide model.
-_FLOAT32_PASS_VALUES = 2**20
-_MOST_FLOAT32_PASS_TOKENS = 1536
+# tokens. So its lanes grow to this many hidden values, as in 512 tokens of a wide model.
+_FLOAT32_LANE_VALUES = 2**20
+_MOST_FLOAT32_LANE_TOKENS = 1536
 
 
 class UnsupportedModelError(Exception):
@@ -41,7 +42,7 @@ class _Pass(NamedTuple):
     last_rows: list[int] | None = None  # the only tokens that the last MLP needs
 
 
-_current: ContextVar[_Pass] = ContextVar("current")  # so that models on other threads do not mix
+_current: ContextVar[_Pass] = ContextVar("current")  # each lane's thread has its own
 
 
 def _attention(
@@ -90,6 +91,7 @@ class PackedModel:
         self._last_mlp: nn.Module | None = None
         self._layers = self._trace()
         self._caches: list[Cache] = []
+        self.lanes = Lanes(self.device)
 
     @property
     def slot_bytes(self) -> int:
@@ -111,10 +113,11 @@ class PackedModel:
         """How many tokens one pass should hold if memory allows."""
         if self.device.type != "cpu":
             return _GPU_PASS_TOKENS
-        if self._dtype != torch.float32:
-            return _CPU_PASS_TOKENS
-        tokens = _FLOAT32_PASS_VALUES // int(self._config.hidden_size)
-        return min(max(tokens, _CPU_PASS_TOKENS), _MOST_FLOAT32_PASS_TOKENS)
+        each = _LANE_TOKENS
+        if self._dtype == torch.float32:
+            tokens = _FLOAT32_LANE_VALUES // int(self._config.hidden_size)
+            each = min(max(each, tokens), _MOST_FLOAT32_LANE_TOKENS)
+        return each * self.lanes.count
 
     @property
     def longest(self) -> int | None:
@@ -154,11 +157,24 @@ class PackedModel:
 
     def logits(self, segments: Sequence[Segment], wanted: int) -> Tensor:
         """Compute and cache the segments. Returns the logits that follow the first `wanted`."""
-        with self._packing():
-            return self._forward(self._pass(segments), _ends(segments)[:wanted])
+        shares = self.lanes.split(segments)
+        ends = _ends(segments)[:wanted]
 
-    def _pass(self, segments: Sequence[Segment]) -> _Pass:
-        attention = {layer: self._layout(segments, layer) for layer in set(self._layers)}
+        def compute(lane: int, meeting: Barrier) -> Tensor:
+            earlier = [segment for share in shares[:lane] for segment in share]
+            start = sum(len(segment.tokens) for segment in earlier)
+            own = self._pass(shares[lane], earlier, meeting)
+            rows = [end - start for end in ends if 0 <= end - start < len(own.tokens)]
+            return self._forward(own, rows)
+
+        with self._packing():
+            parts = self.lanes.run(compute, len(shares))
+        return parts[0] if len(parts) == 1 else torch.cat(parts)
+
+    def _pass(
+        self, segments: Sequence[Segment], earlier: Sequence[Segment], meeting: Barrier
+    ) -> _Pass:
+        attention = {layer: self._layout(segments, layer, earlier) for layer in set(self._layers)}
         layers = deque(zip(self._layers, self._caches, strict=True))
         ends = _ends(segments)
         tokens = [token for segment in segments for token in segment.tokens]
@@ -173,6 +189,7 @@ class PackedModel:
             layer, cache = layers.popleft()
             shaping = options.get("scaling"), options.get("softcap")
             attention[layer].store(cache, key, value)
+            meeting.wait()  # another lane may hold the start of these sequences
             if layers or not prunes:
                 return attention[layer].attend(cache, query, *shaping).to(value.dtype)
             result = value.new_zeros(*query.shape[:2], value.shape[2])
@@ -181,8 +198,10 @@ class PackedModel:
 
         return _Pass(tokens, positions, attend, ends if prunes else None)
 
-    def _layout(self, segments: Sequence[Segment], layer: Layer) -> PackedAttention:
-        return PackedAttention(segments, layer, self.device, self._dtype)
+    def _layout(
+        self, segments: Sequence[Segment], layer: Layer, earlier: Sequence[Segment] = ()
+    ) -> PackedAttention:
+        return PackedAttention(segments, layer, self.device, self._dtype, earlier)
 
     @torch.inference_mode()
     def _forward(self, current: _Pass, rows: list[int]) -> Tensor:
