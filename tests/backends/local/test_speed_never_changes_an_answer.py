@@ -262,3 +262,20 @@ def test_a_real_model_matches_within_a_ten_thousandth(small_model, small_backend
     assert rounded.info.details["path"] == "packed"
     for reply, reference in zip(ask(rounded, requests), exact, strict=True):
         assert reply.probabilities == pytest.approx(reference.probabilities, abs=0.05)
+
+
+@pytest.mark.model
+@pytest.mark.slow
+def test_a_real_models_long_conversation_matches_within_a_ten_thousandth(
+    small_model, small_backend
+):
+    history = (Message("system", "You are a nurse in a small town."),)
+    for first in range(0, 36, 12):
+        items = " ".join(f"Think of the year {1980 + first + year}." for year in range(12))
+        history += (Message("user", f"{items} Rate those years, 1 to 10."),)
+        request = Request(history, ("1", "5", "10"), "Answer: ", continues=True)
+        (reply,) = ask(small_backend, [request])
+        history += (Message("assistant", "Answer: 5"),)
+    oracle = Oracle(small_model.removeprefix("hf:"))
+    assert reply.probabilities == pytest.approx(expected_probabilities(oracle, request), abs=1e-4)
+    assert min(reply.probabilities) > 0.001
