@@ -103,14 +103,16 @@ def failing_a_fifth(script):
 class ScriptedServer(ThreadingHTTPServer):
     request_queue_size = 256
 
-    def __init__(self, script):
+    def __init__(self, script, tls=None):
         super().__init__(("127.0.0.1", 0), _Handler)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.script = script
         self.calls = []
         self.connections = []
         self.lock = threading.Lock()
         self.stopped = threading.Event()
-        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}/v1"
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def stop(self):

@@ -341,7 +341,7 @@ def test_closing_between_a_calls_turn_and_its_sending_ends_it(connect, monkeypat
 
 
 def test_many_calls_are_in_flight_at_once_and_their_connections_are_reused(connect):
-    everyone = threading.Barrier(120, timeout=60)  # httpx's default pool holds 100
+    everyone = threading.Barrier(120, timeout=60)  # more than one httpx pool holds
     server, backend = connect(lambda call: (everyone.wait(), completion())[1], concurrency=120)
     assert [reply.text for reply in ask_many(backend, 240)] == ["1"] * 240
     assert len(server.connections) == 120
