@@ -169,6 +169,18 @@ def test_blank_simulated_answers_are_warned_of_and_are_no_respondents(cli, files
     assert "1,500 simulated" not in page
 
 
+@pytest.mark.parametrize("shared", [["parks"], ["parks", "roads"]])
+def test_a_model_is_not_blamed_for_blanks_that_the_people_have_too(cli, files, shared):
+    for name, blank in (("humans.csv", shared), ("model.csv", ["parks", "roads"])):
+        table = pd.read_csv(name)
+        table.loc[::2, blank] = None
+        table.to_csv(name, index=False)
+    told = " ".join(cli(f"{EVALUATE} --no-report").stderr.split())
+    assert "parks (50%" not in told
+    assert ("not asked: roads (50%, people's 0%)" in told) == ("roads" not in shared)
+    assert ("are blank and count" in told) == ("roads" not in shared)
+
+
 def test_none_stands_for_no_groups(files):
     humans = mp.read_responses("humans.csv", "questionnaire.yaml")
     assert set(mp.evaluate(humans, humans, by=None).questions.group) == {"all"}

@@ -5,10 +5,13 @@ from dataclasses import replace
 from io import BytesIO
 
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
+import mirrorpoll as mp
+from mirrorpoll.formats.answers import Source, read_together
 from mirrorpoll.report.page.building import report_html
 from mirrorpoll.survey import NO_ANSWER, Question, Questionnaire, warning
 from tests.report import cases
@@ -273,6 +276,47 @@ def test_the_gaps_are_plotted_named_and_listed_with_their_numbers(opened):
     expect(page.locator("#tip")).to_contain_text("reversed")
     expect(page.locator("#regressions li").first).to_contain_text("region[south]reversed")
     expect(page.locator("[data-forest=accuracy] .legend")).to_contain_text("One answer for all")
+
+
+@pytest.mark.corpus
+def test_gpt_3_s_reversed_gap_is_on_a_phone_s_first_screen(opened, corpus):
+    path = corpus / "argyle/anesgpt3_task3.csv"
+    people, model = (
+        Source(path, columns={"church": column}) for column in ("V161244", "church_goer_gpt3")
+    )
+    missing = ["-9", "-8", "-1", "3"]
+    samples = read_together(replace(people, missing=missing), {"gpt3": model}, by=["V161342"])
+    page = opened(cases.compared(*samples, ["V161342"]))
+    page.set_viewport_size({"width": 360, "height": 740})
+    expect(page.locator("[data-use=groups]")).to_contain_text("It reverses the gap between 1 and 2")
+    expect(page.locator(".uses")).to_be_in_viewport(ratio=1)
+    # Women go 63.0% of the time and men 56.7%; in the model, 58.6% and 61.7%.
+    expect(page.locator(".reversed-gaps")).to_contain_text("People +0.063, model -0.031")
+
+
+@pytest.mark.corpus
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::mirrorpoll.MirrorpollWarning")
+def test_published_twins_are_listed_with_the_published_numbers(opened, corpus):
+    published = pd.read_csv(corpus / "mega/published.csv", index_col="question").head(12)
+    names = published.index.tolist()
+    humans, model = (
+        mp.read_responses(
+            pd.read_csv(corpus / file)[["id", *names]], numeric=names, attributes=["id"]
+        )
+        for file in ("mega/humans.csv", "mega/model.csv")
+    )
+    page = opened(mp.evaluate(humans, model, person="id", resamples=99)._content)
+    page.set_viewport_size({"width": 360, "height": 740})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    expect(page.locator(".findings")).to_contain_text("Its answers vary too little")
+    for name in ("correlation", "accuracy"):
+        best = published["correlation"].idxmax()
+        row = page.locator(f"[data-forest={name}] li").first
+        expect(row).to_contain_text(best)
+        expect(row.locator(".numbers .as-model")).to_have_text(f"Twin {published[name][best]:.2f}")
+    narrowest = page.locator("[data-forest=spreads] li").first
+    expect(narrowest).to_contain_text(f"SD ratio {published['sd_ratio'].min():.2f}")
 
 
 def test_hostile_labels_and_replies_stay_text(opened):

@@ -9,6 +9,7 @@ from mirrorpoll.report.views import Row, Simulator, rows
 from mirrorpoll.survey.wording import as_sentence, counted, decimal, known, part_of, whole
 
 MOST_NAMED = 8  # reversed gaps, which are numbered in the scatter plot
+_NEGLIGIBLE = 0.1  # among thousands of gaps, even a slope of 0.99 differs from 1
 
 
 def gap_outcomes(simulator: Simulator) -> str:
@@ -26,6 +27,8 @@ def stretch(simulator: Simulator) -> str:
         return as_sentence(row["note"]) if row["gaps"] else ""
     if row["slope_high"] < 0:
         meaning = "on the whole, the model turns gaps upside down"
+    elif row["slope_low"] > 1 - _NEGLIGIBLE and row["slope_high"] < 1 + _NEGLIGIBLE:
+        meaning = "on the whole, the model keeps gaps at about their size"
     elif row["slope_low"] > 1:
         meaning = "the model stretches gaps"
     elif row["slope_high"] >= 1:

@@ -44,6 +44,7 @@ class Forest:
     details: list[str]
     remarks: list[str]
     series: list[Series]
+    order: str = "in the formula's order"  # said wherever only the first rows are shown
 
     def __len__(self) -> int:
         return len(self.names)
@@ -85,6 +86,7 @@ def gaps(simulator: Simulator, table: pd.DataFrame) -> Forest:
         [details[contrast] for contrast in contrasts],
         table["outcome"].tolist(),
         _both_sides(table, "gap", _floats(table["unit"])),
+        "faults first",
     )
 
 
@@ -147,7 +149,9 @@ def twins(simulator: Simulator) -> dict[str, Forest]:
 
     def forest(axis: str, twin: Series, *baselines: Series) -> Forest:
         defined = [own for own in baselines if not np.isnan(own.value).all()]
-        return Forest(axis, names, details, [""] * len(names), [twin, *defined])
+        return Forest(
+            axis, names, details, [""] * len(names), [twin, *defined], "closest twins first"
+        )
 
     return {
         "correlation": forest(
@@ -184,6 +188,7 @@ def spreads(simulator: Simulator) -> Forest:
         ],
         [f"SD ratio {decimal(ratio, 2)}" if known(ratio) else "" for ratio in table["sd_ratio"]],
         series,
+        "the model's narrowest first",
     )
 
 

@@ -36,8 +36,10 @@ def structure(simulator: Simulator) -> str:
     floor, test = decimal(row["distance_floor"]), p_value(row["p_value"])
     figures = f"{start}, where as many real people would be {floor} from the rest"
     if row["p_value"] <= simulator.result.settings.alpha:
+        # The verdict shares alpha with other tests, so it asks for more than this.
+        hang = "may hang" if simulator.verdict.uses["relations"].verdict == "unknown" else "hang"
         return (
-            f"The model's answers hang together differently from people's. {figures} "
+            f"The model's answers {hang} together differently from people's. {figures} "
             f"({test}; {decimal(row['distance_debiased'])} with the noise taken out)."
         )
     return f"No difference in how answers hang together is detected. {figures} ({test})."

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TypeVar, cast
 
 from mirrorpoll.analysis.comparison.bands import in_bands
+from mirrorpoll.analysis.comparison.blanks import beside_people
 from mirrorpoll.analysis.comparison.cells import Cells
 from mirrorpoll.analysis.comparison.grouping import form_groups
 from mirrorpoll.analysis.comparison.layout import Layout, shared_layout
@@ -71,7 +72,8 @@ def line_up(
     simulators = dict(zip(simulators, banded, strict=True))
     given = [(humans, log), *((responses, log.of(name)) for name, responses in simulators.items())]
     for responses, own_log in given:
-        own_log.add(*responses.questionnaire.diagnostics, *responses.diagnostics)
+        own = responses.diagnostics if own_log is log else beside_people(responses, humans)
+        own_log.add(*responses.questionnaire.diagnostics, *own)
     layout = shared_layout(humans, simulators, settings, log)
     samples = [on_layout(responses, layout, settings, own_log) for responses, own_log in given]
     for sample in samples:

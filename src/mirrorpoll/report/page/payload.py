@@ -138,6 +138,7 @@ def _forests(simulator: Simulator, *, with_gaps: bool) -> dict[str, object]:
 def _forest(forest: forests.Forest) -> dict[str, object]:
     return {
         "axis": forest.axis,
+        "order": forest.order,
         "names": _texts(forest.names),
         "details": _texts(forest.details),
         "remarks": _texts(forest.remarks),

@@ -93,7 +93,7 @@ def twins(simulator: Simulator) -> Figure:
     both = list(forests.twins(simulator).values())
     figure, all_axes = panels(1.5 + 0.18 * min(len(both[0]), _MOST_NAMES), columns=2)
     for axes, forest in zip(all_axes, both, strict=True):
-        _draw(axes, forest, details=False, order="closest twins first")
+        _draw(axes, forest, details=False)
     all_axes[1].set(yticks=[], ylabel="", xlim=(0, 1.02))
     return figure
 
@@ -101,7 +101,7 @@ def twins(simulator: Simulator) -> Figure:
 def spreads(simulator: Simulator) -> Figure:
     forest = forests.spreads(simulator)
     figure, (axes,) = panels(1.4 + 0.2 * min(len(forest), _MOST_NAMES))
-    _draw(axes, forest, details=False, order="the model's narrowest first")
+    _draw(axes, forest, details=False)
     axes.set_title("Means, and one standard deviation either way")
     return figure
 
@@ -116,7 +116,6 @@ def _draw(
     *,
     details: bool = True,
     legend: bool = True,
-    order: str = "in order",
 ) -> None:
     """Every row, named while the names can be read."""
     named, places = len(forest) <= _MOST_NAMES, np.arange(len(forest))
@@ -149,7 +148,9 @@ def _draw(
                     1.01, place, remark, transform=axes.get_yaxis_transform(), va="center", size=6
                 )
     else:
-        axes.set(yticks=[], ylim=(len(forest), -1), ylabel=f"All {whole(len(forest))}, {order}")
+        axes.set(
+            yticks=[], ylim=(len(forest), -1), ylabel=f"All {whole(len(forest))}, {forest.order}"
+        )
     axes.set_xlabel(forest.axis)
     if legend:
         axes.legend(

@@ -50,7 +50,7 @@ function drawForest(holder, least = 0) {
   search.parentElement.hidden = short && !search.value;
   more.hidden = shown.length === rows.length;
   more.textContent = `Show ${count(Math.min(rows.length - shown.length, MORE_ROWS))} more`;
-  status.textContent = search.parentElement.hidden ? "" : `Showing ${count(shown.length)} of ${count(rows.length)}.`;
+  status.textContent = search.parentElement.hidden ? "" : `Showing ${count(shown.length)} of ${count(rows.length)}, ${forest?.order}.`;
   if (!forest) {
     const cut = !simulator || (name === "gaps" && simulator.groups === 1);
     status.textContent = cut ? `This simulator's numbers are ${LEFT_OUT}` : "This simulator has nothing to show here.";
