@@ -272,7 +272,10 @@ def test_the_gaps_are_plotted_named_and_listed_with_their_numbers(opened):
     square, turned = plot.bounding_box(), points.last.bounding_box()
     assert turned["x"] > square["x"] + square["width"] / 2
     assert turned["y"] > square["y"] + square["height"] / 2
-    page.locator("#gap-plot .number").first.hover(force=True)
+    tops = sorted(number.bounding_box()["y"] for number in page.locator("#gap-plot .number").all())
+    assert len(tops) == 6
+    assert np.diff(tops).min() > 12
+    page.mouse.move(turned["x"] + turned["width"] / 2, turned["y"] + turned["height"] / 2)
     expect(page.locator("#tip")).to_contain_text("reversed")
     expect(page.locator("#regressions li").first).to_contain_text("region[south]reversed")
     expect(page.locator("[data-forest=accuracy] .legend")).to_contain_text("One answer for all")

@@ -51,7 +51,7 @@ class Forest:
 
 
 def ordered_gaps(simulator: Simulator) -> pd.DataFrame:
-    """Its gaps by `kind`: faults furthest off first, and the others largest first.
+    """Its gaps by `kind`: faults furthest off first, the others largest first, untested last.
 
     `people` and `model` are the two gaps in the people's standard deviations.
     """
@@ -60,6 +60,7 @@ def ordered_gaps(simulator: Simulator) -> pd.DataFrame:
     people, model = table["gap_human"] / unit, table["gap_simulated"] / unit
     outcome = table["outcome"].astype(object).where(table["outcome"].notna(), "not tested")
     size = (people - model).where(outcome.isin(FAULTS), people).abs()
+    size = size.where(outcome != "not tested")
     table = table.assign(
         unit=unit, people=people, model=model, outcome=outcome, kind=outcome.map(_KIND_OF), by=-size
     )

@@ -9,6 +9,7 @@ from mirrorpoll.report import colours, conclusions, forests
 from mirrorpoll.report.forests import Forest
 from mirrorpoll.report.plots.style import label, name_rows, panels
 from mirrorpoll.report.views import Simulator
+from mirrorpoll.stats.arrays import Floats
 from mirrorpoll.survey.wording import known, whole
 
 _MOST_EFFECTS = 24
@@ -54,9 +55,7 @@ def gaps(simulator: Simulator) -> Figure:
     legend = figure.legend(loc="outside lower center", ncols=3 if named else 2)
     for line in legend.get_lines():
         line.set_markersize(4)
-    for at in range(len(named)):
-        place = (table["people"].iloc[at], table["model"].iloc[at])
-        axes.annotate(str(at + 1), place, (3, 3), textcoords="offset points", size=7, weight="bold")
+    _number(axes, table[["people", "model"]].head(len(named)).to_numpy(), 0.09 * reach)
     for panel in key:
         lines = [
             f"{number}. {label(name, 58)}\n{label(detail, 62, 2)}"
@@ -66,6 +65,24 @@ def gaps(simulator: Simulator) -> Figure:
         panel.set_title(f"Reversed: {_first_of(len(named), summary['reversed'], 'furthest off')}")
         panel.text(0, 0.98, "\n\n".join(lines), size=6, va="top", linespacing=1.1, in_layout=False)
     return figure
+
+
+def _number(axes: Axes, points: Floats, step: float) -> None:
+    """Reversed gaps often lie close together, so their numbers are stacked towards the centre."""
+    room = {1.0: np.inf, -1.0: np.inf}
+    for at in np.argsort(-np.abs(points[:, 1])):
+        (x, y), side = points[at], float(np.copysign(1, points[at, 1]))
+        room[side] = min(abs(y), room[side] - step)
+        axes.annotate(
+            str(at + 1),
+            (x, y),
+            (x - np.copysign(3 * step, x), side * room[side]),
+            size=7,
+            weight="bold",
+            ha="center",
+            va="center",
+            arrowprops={"arrowstyle": "-", "color": colours.MUTED, "lw": 0.4, "shrinkA": 0},
+        )
 
 
 def effects(simulator: Simulator) -> Figure:
@@ -138,6 +155,9 @@ def _draw(
         )
     if named:
         name_rows(axes, forest.names)
+        axes.hlines(
+            places[1:] - 0.5, 0, 1, colours.RULE, lw=0.4, transform=axes.get_yaxis_transform()
+        )
         if details and any(forest.details):
             pairs = zip(forest.names, forest.details, strict=True)
             axes.set_yticks(places, [f"{label(name, 56)}\n{label(own, 56)}" for name, own in pairs])
@@ -158,6 +178,6 @@ def _draw(
             loc="upper center",
             bbox_to_anchor=(0.5, 0),
             borderaxespad=4,  # clear of the axis's numbers and title
-            ncols=2,
+            ncols=1 if len(handles) > 2 else 2,
             markerscale=1 if named else 2,
         )

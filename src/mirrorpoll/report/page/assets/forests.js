@@ -102,6 +102,16 @@ function drawGapPlot(figure) {
     return svg("path", { class: "gaps", d, transform: `scale(${scale})`, [paint]: survey.gapKinds[kind].colour });
   };
   const named = rows.slice(0, survey.mostNamed).filter((row) => textAt(forest.remarks, row) === "reversed");
+  // Reversed gaps often lie close together, so their numbers are stacked towards the centre.
+  const [step, room] = [(30 * end) / side, { 1: Infinity, "-1": Infinity }];
+  const outermostFirst = [...named].sort((one, other) => Math.abs(model[other]) - Math.abs(model[one]));
+  const numbers = outermostFirst.flatMap((row) => {
+    const half = Math.sign(model[row]) || 1;
+    room[half] = Math.min(Math.abs(model[row]), room[half] - step);
+    const [across, up] = [people[row] - Math.sign(people[row]) * 2.5 * step, half * room[half]];
+    const number = text(x(across), y(up) + 4, "middle", String(named.indexOf(row) + 1), { class: "number" });
+    return [line("origin", people[row], model[row], across, up), number];
+  });
   const chart = svg(
     "svg",
     { viewBox: `0 0 ${size} ${size}`, role: "img", "aria-label": "People's gaps against the model's. The list below has each one." },
@@ -116,7 +126,7 @@ function drawGapPlot(figure) {
     pixels.map((own, kind) => marks(kind, [...own].map((pixel) => [pixel >> 12, pixel & 4095]), radius(own))).reverse(),
     sloped("floor", 1),
     simulator.slope !== null && sloped("slope", simulator.slope),
-    named.map((row, at) => text(x(people[row]) + 6, y(model[row]) - 5, "start", String(at + 1), { class: "number" })),
+    numbers,
   );
   withTip(chart, (event) => {
     const box = chart.getBoundingClientRect();
