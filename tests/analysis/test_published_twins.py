@@ -26,11 +26,26 @@ def mega(corpus):
     return published, mp.evaluate(humans, model, by=arms, person="id", resamples=99).tables
 
 
-def test_correlations_and_accuracies(mega):
+def test_correlations_and_accuracies(mega, corpus):
     published, tables = mega
     found = tables["persons"].set_index("question").reindex(published.index)
     assert_allclose(found["correlation"], published["correlation"], atol=1e-6)
     assert found["correlation"].mean() == pytest.approx(0.218, abs=5e-4)
+    # The authors divide by each scale's stated range, which the data alone do not show.
+    people = pd.read_csv(corpus / "mega/humans.csv")[published.index]
+    stretch = (people.max() - people.min()) / (published["max"] - published["min"])
+    assert_allclose(1 - (1 - found["accuracy"]) * stretch, published["accuracy"], atol=1e-6)
+
+
+def test_ratios_of_standard_deviations(mega):
+    published, tables = mega
+    found = (
+        tables["questions"].query("group == 'all'").set_index("question").reindex(published.index)
+    )
+    # The authors leave out the people whose twin gave no answer.
+    paired = found["n_human"] == found["n_simulated"]
+    assert_allclose(found["sd_ratio"][paired], published["sd_ratio"][paired], atol=1e-6)
+    assert_allclose(found["sd_ratio"], published["sd_ratio"], atol=0.004)
 
 
 def test_cohens_d(mega):
@@ -47,6 +62,7 @@ def test_cohens_d(mega):
 def test_gpt_3_reverses_the_gap_in_church_going(corpus, tmp_path):
     (file,) = (corpus / "argyle").glob("*.csv")
     flags = "--column church=V161244 --simulated-column church=church_goer_gpt3 --by V161342"
+    flags += " --missing=-9 --missing=-8 --missing=-1"
     command = ["evaluate", file, file, *flags.split(), "--out", tmp_path, "--no-report"]
     done = subprocess.run(
         [sys.executable, "-m", "mirrorpoll", *command], capture_output=True, text=True
