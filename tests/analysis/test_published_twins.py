@@ -9,6 +9,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import mirrorpoll as mp
+from mirrorpoll.analysis.effects.outcomes import with_outcomes
+from mirrorpoll.analysis.effects.stretch import stretch
 
 pytestmark = [
     pytest.mark.corpus,
@@ -33,8 +35,8 @@ def test_correlations_and_accuracies(mega, corpus):
     assert found["correlation"].mean() == pytest.approx(0.218, abs=5e-4)
     # The authors divide by each scale's stated range, which the data alone do not show.
     people = pd.read_csv(corpus / "mega/humans.csv")[published.index]
-    stretch = (people.max() - people.min()) / (published["max"] - published["min"])
-    assert_allclose(1 - (1 - found["accuracy"]) * stretch, published["accuracy"], atol=1e-6)
+    shorter = (people.max() - people.min()) / (published["max"] - published["min"])
+    assert_allclose(1 - (1 - found["accuracy"]) * shorter, published["accuracy"], atol=1e-6)
 
 
 def test_ratios_of_standard_deviations(mega):
@@ -58,6 +60,14 @@ def test_cohens_d(mega):
         assert_allclose(sign * found[column], effects[column], atol=1e-6)
     assert len(found) == 47
 
+    large = (found["gap_human"] - found["gap_simulated"]).abs() >= 0.1 * found["sd_human"]
+    outcomes = with_outcomes(found.assign(large=large), "gap", 0.05)["outcome"]
+    assert outcomes.value_counts().to_dict() == {
+        **{"reproduced": 10, "missed": 13, "understated": 3},
+        **{"exaggerated": 2, "invented": 2, "inconclusive": 17},
+    }
+    assert stretch(found)["slope"] == pytest.approx(0.67, abs=0.005)
+
 
 def test_gpt_3_reverses_the_gap_in_church_going(corpus, tmp_path):
     (file,) = (corpus / "argyle").glob("*.csv")
@@ -68,5 +78,6 @@ def test_gpt_3_reverses_the_gap_in_church_going(corpus, tmp_path):
         [sys.executable, "-m", "mirrorpoll", *command], capture_output=True, text=True
     )
     assert "It reverses the gap" in " ".join(done.stdout.split()), done.stderr
-    (gap,) = json.loads((tmp_path / "result.json").read_text())["gaps"]
-    assert gap["outcome"] == "reversed"
+    gaps = json.loads((tmp_path / "result.json").read_text())["gaps"]
+    # Men, women, and eleven others
+    assert [gap["outcome"] for gap in gaps] == ["reversed", "reversed", "inconclusive"]

@@ -65,8 +65,11 @@ def with_outcomes(table: pd.DataFrame, name: str, alpha: float) -> pd.DataFrame:
     people, model = in_people <= alpha, in_model <= alpha
     differ = (difference <= alpha) & table["large"]
     human, simulated = table[f"{name}_human"], table[f"{name}_simulated"]
+    # Once effects are known to differ, only their direction is in question. Gaps of tiny groups,
+    # which could never be significant, must not hide that one points the wrong way.
+    among_differing = np.asarray(benjamini_hochberg(table["p_simulated"].where(differ))) <= alpha
     rules = [
-        people & model & (human * simulated < 0),
+        people & (model | among_differing) & (human * simulated < 0),
         people & model & differ & (simulated.abs() > human.abs()),
         people & model & differ,
         people & differ,
