@@ -213,3 +213,28 @@ def test_a_model_that_never_varies_has_no_effects_made_of_rounding_error(data):
     result = compared(sample(data), model, ["side"], regress="scale ~ side + age")
     assert (result["gaps"].query("question == 'scale'")["p_simulated"] == 1).all()
     assert (result["regressions"]["p_simulated"][1:] == 1).all()
+
+
+def by_quota(seed, sizes, **design):
+    group = np.repeat([0, 1, 2], sizes)
+    values = np.random.default_rng(seed).normal(np.array([0, 1, 2.0])[group])
+    return numbers(values, traits={"g": group}, **design)
+
+
+@pytest.mark.parametrize("design", [{}, {"psu": np.arange(2500) // 5}])
+def test_other_group_sizes_do_not_change_the_gaps_to_the_rest(design):
+    result = compared(by_quota(1, [1500, 500, 500]), by_quota(2, [500, 500, 1500], **design), ["g"])
+    assert_allclose(result["gaps"]["gap_simulated"], [-1.5, 0.5, 1.75], atol=0.12)
+    assert set(result["gaps"]["outcome"]) == {"reproduced"}
+    assert any("weighted to the people's sizes" in note for note in result.notes)
+
+
+def test_a_model_that_lacks_a_group_has_no_rest():
+    gaps = compared(by_quota(1, [500, 500, 500]), by_quota(2, [500, 500, 0]), ["g"])["gaps"]
+    assert gaps[["gap_simulated", "outcome"]].isna().all(axis=None)
+
+
+def test_a_stray_word_among_numbers_does_not_make_each_number_a_term(data):
+    people = sample(data.assign(age=["Refused", *data["age"][1:].astype(str)]))
+    with pytest.raises(InputError, match="'age' holds numbers, but also Refused"):
+        compared(people, people, regress="scale ~ age")

@@ -115,3 +115,19 @@ def test_a_twin_must_know_more_than_its_traits(knows, verdict):
     result = compared(people, model, ["party"])
     assert_allclose(result["persons"]["correlation_traits"].mean(), np.sqrt(0.25 / 1.25), atol=0.04)
     assert result.verdicts["m"].uses["individuals"].verdict == verdict
+
+
+def test_a_handful_of_twins_show_nothing_and_unweighted_twins_are_warned_of():
+    values = np.random.default_rng(0).normal(size=(300, 6))
+    people = numbers(values, weights=np.resize([1, 2.0], 300))
+    result = compared(people, numbers(values[:9], twin_of=np.arange(9)))
+    assert result.verdicts["m"].uses["individuals"].verdict == "unknown"
+    assert any("their twins in 'm' are not" in warning for warning in result.warnings)
+
+
+def test_matching_bands_do_not_hide_a_mean_that_is_far_off():
+    rng = np.random.default_rng(0)
+    people, model = (rng.integers(1, 6, 2000) * (rng.random(2000) < 0.15) for _ in range(2))
+    result = compared(numbers(people), numbers(100 * model))
+    assert cell(result)["verdict"] == "equivalent"
+    assert result.verdicts["m"].uses["overall"].verdict == "partly"

@@ -99,13 +99,17 @@ def test_a_copy_of_the_people_is_too_good(humans, perfect):
 
 
 @pytest.mark.parametrize("nonresponse", ["exclude", "include"])
-@pytest.mark.parametrize("cause", ["unreadable", "one group", "blank", "one question", "people"])
+@pytest.mark.parametrize(
+    "cause", ["unreadable", "one group", "blank", "one question", "one cell", "people"]
+)
 def test_unlike_rates_of_usable_answers_are_never_a_yes(humans, perfect, cause, nonresponse):
     lost, run = np.random.default_rng(0).random(perfect.shape) < 0.6, None
     if cause == "one group":
         lost = np.broadcast_to(np.arange(3000)[:, None] % 2 == 0, lost.shape)
     elif cause == "one question":
         lost[:, 1:] = False
+    elif cause == "one cell":
+        lost[:, 1:] = lost[::2] = lost[::3] = False
     elif cause == "unreadable":
         statuses = np.where(lost, STATUSES.index(Status.UNREADABLE), 0)
         run = run_record(perfect, statuses=statuses)
@@ -153,3 +157,15 @@ def test_entropy_does_not_correlate_with_the_error_just_because_scales_differ_in
         for name in ("standard", "misalignment")
     )
     assert normalised < 0.2 < 0.8 < in_bits
+
+
+def test_blank_rows_of_a_long_table_without_ids_rule_out_a_yes():
+    rng = np.random.default_rng(0)
+    people, model = (
+        pd.DataFrame({"question": "q", "answer": rng.choice([1.0, 2], 4000)}) for _ in range(2)
+    )
+    blanked = model.assign(answer=model["answer"].mask(rng.random(4000) < 0.6))
+    found = [
+        verdicts(*map(mp.read_responses, (people, own)))["overall"] for own in (model, blanked)
+    ]
+    assert found == ["yes", "unknown"]

@@ -26,6 +26,7 @@ class MeanCorrelation(NamedTuple):
     low: float
     high: float
     traits: float | None  # None without traits
+    people: int  # the most who answered one question together with their twins
 
 
 class _Pairs(NamedTuple):
@@ -52,6 +53,14 @@ def _persons(comparison: Comparison) -> tuple[pd.DataFrame, dict[str, MeanCorrel
         model, twin_of = grouped.sample, grouped.sample.responses.respondents.twin_of
         if twin_of is None or not (isinstance(humans, RowSample) and isinstance(model, RowSample)):
             continue
+        run = model.responses.run
+        drawn_by_weight = run and run.settings.get("personas", {}).get("kind") == "sample"
+        if humans.is_weighted and not (model.is_weighted or drawn_by_weight):
+            model.log.warn(
+                "twins-unweighted",
+                f"The people are weighted, but their twins in {model.name} are not, so even exact "
+                "copies would differ from them. Give each twin its person's weight.",
+            )
         # The added place takes -1, for a twin of nobody. People of weight 0 have no row either.
         row_of = np.full(len(humans.responses) + 1, -1)
         row_of[humans.origin] = np.arange(len(humans.origin))
@@ -149,7 +158,9 @@ def _mean(scored: list[dict[str, Any]], influences: Floats, clusters: Clusters) 
     size = 3 + len(scored) ** 2 / sum(1 / max(row["size"] - 3, 1e-9) for row in scored)
     traits = [row["correlation_traits"] for row in scored if "correlation_traits" in row]
     low, high = _interval(mean, variance, size, clusters)
-    return MeanCorrelation(mean, low, high, float(np.mean(traits)) if traits else None)
+    return MeanCorrelation(
+        mean, low, high, float(np.mean(traits)) if traits else None, max(row["n"] for row in scored)
+    )
 
 
 def _range(humans: RowSample, question: int) -> float:

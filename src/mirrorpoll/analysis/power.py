@@ -62,7 +62,8 @@ def _chance_of_yes(p: Floats, n1: Floats, n2: Floats, questions: int, settings: 
         each = mean
     else:
         each = ndtr((mean - np.ceil(questions / 2) + 0.5) / np.sqrt(np.maximum(variance, 1e-12)))
-    return np.asarray(each.prod(keepdims=True) * (1 - settings.alpha))
+    answers_all = not (asked & (n2 == 0)).any()
+    return np.asarray(each.prod(keepdims=True) * (1 - settings.alpha) * answers_all)
 
 
 def perfect_rate(p: Floats, n1: Floats, n2: Floats, settings: Settings) -> Floats:

@@ -50,7 +50,8 @@ def _warn_of_extremes(sample: RowSample) -> None:
     found = {}
     for question, all_numbers in sample.numbers.items():
         numbers = np.sort(all_numbers[np.isfinite(all_numbers)])
-        if len(numbers) < _FEWEST_NUMBERS:
+        # In a yes-or-no column, a rare answer is no wild value.
+        if len(numbers) < _FEWEST_NUMBERS or len(np.unique(numbers)) < 3:
             continue
         squares = (numbers - numbers.mean()) ** 2
         largest = np.sort(squares)[-int(np.ceil(_FEW * len(numbers))) :]

@@ -227,8 +227,7 @@ def _with_attribute(responses: Responses, question: Question) -> Responses:
     if question.id in responses.numbers:
         values = responses.numbers[question.id]
     elif question.ordered:
-        scale = option_numbers(question) or question.positions
-        values = np.array([*scale, *blanks], dtype=np.float64)[answers]
+        values = np.array([*question.positions, *blanks], dtype=np.float64)[answers]
     else:
         labels = {option.code: option.label for option in question.options}
         values, trait = (

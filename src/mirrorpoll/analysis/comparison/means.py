@@ -47,9 +47,8 @@ class Means:
         rest = others @ np.nan_to_num(self.sums)
         return Means(np.where(others @ np.isnan(self.sums) > 0, np.nan, rest))
 
-    def with_weight(self, weight: Floats) -> "Means":
-        """The same means and sizes, with each group's weights scaled to this sum."""
-        factor = np.nan_to_num(ratio(weight, self.weight))
+    def scaled(self, factor: Floats) -> "Means":
+        """The same means and sizes, with each group's weights multiplied by its factor."""
         return Means(self.sums * np.stack([factor**power for power in (1, 1, 1, 2, 2, 2, 1)]))
 
     @property

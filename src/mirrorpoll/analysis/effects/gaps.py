@@ -12,6 +12,7 @@ from mirrorpoll.analysis.columns import ratio, reasons
 from mirrorpoll.analysis.comparison import Comparison, GroupedSample, RowSample
 from mirrorpoll.analysis.comparison.grouping import reference_group
 from mirrorpoll.analysis.comparison.means import Means
+from mirrorpoll.analysis.effects.composition import group_factors, rest_is_incomplete
 from mirrorpoll.analysis.effects.outcomes import Effects, tests, with_outcomes
 from mirrorpoll.stats.arrays import Floats, Indices
 from mirrorpoll.stats.complex_samples import taylor_variance
@@ -50,17 +51,19 @@ def gaps(comparison: Comparison) -> pd.DataFrame:
     frames: dict[str, list[pd.DataFrame]] = {name: [] for name in comparison.simulators}
     for contrasts in _contrasts(comparison):
         people = comparison.humans.means[contrasts.groups]
-        human, human_sd = _gaps(comparison.humans, people, contrasts)
+        human, human_sd = _gaps(comparison.humans, contrasts, np.ones_like(people.weight))
         if contrasts.other is None:
             # Without sizes, nothing says how much of the rest each group is.
             human.estimate[:, np.isnan(people.size).any(axis=0)] = np.nan
         keys = _keys(comparison, contrasts)
         for name, model in comparison.simulators.items():
-            means = model.means[contrasts.groups]
-            if model.sample.responses.row_groups is not None:
-                # A steered model answers equally often for each group, unlike the people's rest.
-                means = means.with_weight(people.weight)
-            simulated, simulated_sd = _gaps(model, means, contrasts)
+            means, factors = model.means[contrasts.groups], np.ones_like(people.weight)
+            to_rest = contrasts.other is None and _is_divided(model, contrasts)
+            if to_rest:
+                factors = group_factors(people, means, model.sample, keys["attribute"][0])
+            simulated, simulated_sd = _gaps(model, contrasts, factors)
+            if to_rest:
+                simulated.estimate[rest_is_incomplete(people, means)] = np.nan
             columns = {
                 **human.columns("gap", "human"),
                 **simulated.columns("gap", "simulated"),
@@ -113,12 +116,19 @@ def _keys(comparison: Comparison, contrasts: _Contrasts) -> pd.DataFrame:
     ).assign(other=other)
 
 
-def _gaps(grouped: GroupedSample, means: Means, contrasts: _Contrasts) -> tuple[Effects, Floats]:
+def _is_divided(grouped: GroupedSample, contrasts: _Contrasts) -> bool:
+    return any(grouped.members[at] is not grouped.members[0] for at in contrasts.groups)
+
+
+def _gaps(grouped: GroupedSample, contrasts: _Contrasts, factors: Floats) -> tuple[Effects, Floats]:
     """The gaps and their pooled standard deviations, shaped (gaps, measures)."""
-    sample, (one, other) = grouped.sample, contrasts.sides(means)
+    sample, (one, other) = (
+        grouped.sample,
+        contrasts.sides(grouped.means[contrasts.groups].scaled(factors)),
+    )
     members = [grouped.members[at] for at in contrasts.groups]
     gap, freedom = one.mean - other.mean, np.minimum(one.size, other.size) - 1
-    if all(rows is grouped.members[0] for rows in members):
+    if not _is_divided(grouped, contrasts):
         # The same answers stand for every group, so the model's gap is exactly 0.
         none = np.where(np.isnan(gap), np.nan, 0)
         return Effects(none, none, none, none + np.inf), _pooled_sd(one, other)
@@ -132,7 +142,7 @@ def _gaps(grouped: GroupedSample, means: Means, contrasts: _Contrasts) -> tuple[
         if sample.design is None:
             variance *= len(sample.origin) / max(len(sample.origin) - 1, 1)
         else:
-            variance, design_freedom = _with_design(sample, members, contrasts)
+            variance, design_freedom = _with_design(sample, members, contrasts, factors)
             freedom = np.minimum(freedom, design_freedom)
     # A small group that happens to answer alike would seem to have no sampling error, so tests use
     # at least the variance that the gap would have if the two groups were the same.
@@ -152,7 +162,7 @@ def _pooled_sd(one: Means, other: Means) -> Floats:
 
 
 def _with_design(
-    sample: RowSample, members: list[Indices], contrasts: _Contrasts
+    sample: RowSample, members: list[Indices], contrasts: _Contrasts, factors: Floats
 ) -> tuple[Floats, Floats]:
     """The variance of each gap and its degrees of freedom. Groups may share clusters."""
     clusters = sample.clusters_of(np.arange(len(sample.origin)))
@@ -172,6 +182,7 @@ def _with_design(
         totals = np.array(
             [[s @ v.weight, s @ (v.weight * v.value)] for s, v in zip(summing, values, strict=True)]
         )
+        totals *= factors[:, None, None, block]
         everyone = totals.sum(axis=0)
         for gap, first in enumerate(contrasts.first):
             other = everyone - totals[first] if contrasts.other is None else totals[contrasts.other]
@@ -191,10 +202,10 @@ def _residuals(weight: Floats, total: Floats) -> Floats:
 def _with_notes(table: pd.DataFrame) -> pd.DataFrame:
     answered = table["gap_simulated"].notna()
     note = reasons(
-        (~answered, "no simulated answers in one of the two groups"),
+        (~answered, "the model has no answers for one of these groups"),
         (
             answered & table["outcome"].isna(),
-            "a group has one answer, or no sample size, so no test",
+            "a group has one answer, one cluster or no sample size, so no test",
         ),
         (table["d_human"].isna(), "people do not vary within the groups, so no d"),
         (

@@ -13,6 +13,7 @@ from mirrorpoll.survey import Group, InputError, as_number, listing, match_key, 
 from mirrorpoll.survey.traits import group_labels, trait_labels
 
 _MOST_LEVELS = 100
+_MOST_CODES = 12  # more different numbers than this are a quantity
 
 
 class UnfitError(Exception):
@@ -36,7 +37,13 @@ class Variable:
         if column := people.column(term.name):
             values = trait_labels(people, column, questionnaire).categories
             grouped = match_key(column) in map(match_key, settings.reference)
-            quantity = all(as_number(value) is not None for value in values)
+            words = [value for value in values if as_number(value) is None]
+            if words and len(values) - len(words) > _MOST_CODES and not term.categorical:
+                raise InputError(
+                    f"{column!r} holds numbers, but also {listing(words, 3)}. List those under "
+                    f"`missing`, or write C({column}) for a coefficient for each value."
+                )
+            quantity = not words
             bare = cls(column, None, quantity and not (term.categorical or grouped))
         elif (place := places.get(match_key(term.name))) is not None:
             quantity = bool(humans.layout.has_scale[place])

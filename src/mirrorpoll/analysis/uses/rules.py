@@ -18,6 +18,8 @@ Grade = Literal["yes", "partly", "no", "unknown"]
 # as often as alpha says. Those on groups and on relations therefore count at a third of it.
 _FAMILIES = 3
 _CLOSE_TWINS = 0.7
+_FEWEST_TWINS = 30
+_FAR_MEANS = 0.25  # of the people's standard deviation
 _WORTHWHILE_GAIN = 0.1
 
 
@@ -32,7 +34,7 @@ def _matches(row: pd.Series, settings: Settings) -> bool:
     return bool(shown and row["equivalent"] + row["inconclusive"] == row["asked"])
 
 
-def totals(whole: pd.Series, settings: Settings) -> Judgement:
+def totals(whole: pd.Series, cells: pd.DataFrame, settings: Settings) -> Judgement:
     """From the whole sample's row of the summary, with `asked`: the questions people answered."""
     close, different, asked = (int(whole[name]) for name in ("equivalent", "different", "asked"))
     untested = asked - close - different - int(whole["inconclusive"])
@@ -49,6 +51,9 @@ def totals(whole: pd.Series, settings: Settings) -> Judgement:
         rest = f" and matches them on {close:,}" if close else ", and is shown to match on none"
         differs = f"It differs from these people on {part_of(different, asked)}"
         return Judgement("partly", f"{differs}{rest * (different < asked)}.")
+    if far := _far_means(cells):
+        reason = f"Its mean is far from people's on {joined(far, 3)}, though its bands may match."
+        return Judgement("partly", reason)
     found = f"It is shown to match these people on {part_of(close, asked)}"
     found += " and to differ on none" * (close < asked)
     if _matches(whole, settings):
@@ -56,6 +61,16 @@ def totals(whole: pd.Series, settings: Settings) -> Judgement:
     if untested:
         return Judgement("unknown", f"{found}, but {counted(untested, 'question')} had no test.")
     return Judgement("unknown", f"{found}: there are too few answers to tell.")
+
+
+def _far_means(cells: pd.DataFrame) -> list[str]:
+    """Number questions whose means clearly differ. The open band at either end can hide that."""
+    numbers = cells[cells["median_human"].notna()]
+    variance = sum(
+        numbers[f"sd_{side}"] ** 2 / numbers[f"n_eff_{side}"] for side in ("human", "simulated")
+    )
+    apart = (numbers["mean_simulated"] - numbers["mean_human"]).abs() - 3 * np.sqrt(variance)
+    return numbers["question"][apart > _FAR_MEANS * numbers["sd_human"]].tolist()
 
 
 def groups(
@@ -107,7 +122,8 @@ def _gap_name(gap: pd.Series, survey: Questionnaire) -> str:
 def relations(row: pd.Series, settings: Settings) -> Judgement:
     """From the whole sample's row of the table of structure."""
     if not known(row["p_value"]):
-        return Judgement("unknown", f"Correlations were not tested: {row['note']}.")
+        cause = row["note"].rpartition("; ")[2]
+        return Judgement("unknown", f"Correlations were not tested: {cause}.")
     # One paper's conventions scale the norm and the distance differently.
     half = row["norm_human"] / (2 * np.sqrt(2) if settings.rules.structure_per_thousand else 2)
     strength = f"people's are typically {decimal(row['norm_human'], 2)}"
@@ -128,24 +144,25 @@ def relations(row: pd.Series, settings: Settings) -> Judgement:
 
 
 def individuals(found: MeanCorrelation | None, *, linked: bool) -> Judgement:
-    if found is None:
+    if found is None or found.people < _FEWEST_TWINS:
         why = "Too few people and their twins answered the same questions."
         return Judgement(
             "unknown",
             why if linked else "Its rows are not linked to people. Name a column with `person`.",
         )
     interval = f"95% interval {decimal(found.low, 2)} to {decimal(found.high, 2)}"
-    twins = f"A twin's answers correlate {decimal(found.mean, 2)} with its person's ({interval})"
+    twins = f"The answers of {found.people:,} people correlate {decimal(found.mean, 2)}"
+    twins += f" with their twins' ({interval})"
     baseline = found.traits or 0
     beside = "" if found.traits is None else f", and traits alone reach {decimal(baseline, 2)}"
     if found.low > _CLOSE_TWINS:
         return Judgement("yes", f"{twins}{beside}.")
-    if found.low > baseline:
+    if found.low > baseline and found.high >= baseline + _WORTHWHILE_GAIN:
         return Judgement("partly", f"{twins}{beside}. Predicting a person takes {_CLOSE_TWINS}.")
     if found.high < baseline + _WORTHWHILE_GAIN or (
         found.mean <= baseline and found.high < _CLOSE_TWINS
     ):
-        return Judgement("no", f"{twins}{beside}, so the model is not shown to add anything.")
+        return Judgement("no", f"{twins}{beside}, so the model adds little or nothing.")
     return Judgement("unknown", f"{twins}{beside}: there are too few people to tell.")
 
 

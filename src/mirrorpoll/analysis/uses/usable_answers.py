@@ -7,36 +7,45 @@ from mirrorpoll.analysis.comparison import Comparison, GroupedSample, RowSample
 from mirrorpoll.analysis.distributions.scores import HIGH_NONRESPONSE
 from mirrorpoll.stats.arrays import Floats
 from mirrorpoll.survey import NOT_ASKED, percentage
+from mirrorpoll.survey.groups import group_listing
 
 
 def unlike_rates(comparison: Comparison, name: str) -> str:
     """Where the rates of usable answers are furthest apart, in words, if that is too far."""
-    people, model = (_usable(own) for own in (comparison.humans, comparison.simulators[name]))
-    places = [f"on {question}" for question in comparison.layout.questionnaire.ids]
-    places += [f"in the group {group.attribute}={group.name}" for group in comparison.groups[1:]]
-    asked = (people > 0).any(axis=0)
+    sides = (comparison.humans, comparison.simulators[name])
+    asked = ((people := _usable(sides[0])) > 0).any(axis=0)
+    # A last column holds each group's mean over the questions.
     ours, theirs = (
-        np.concatenate([np.where(asked, own[0], np.nan), mean_of_defined(own[1:, asked])])
-        for own in (people, model)
+        np.column_stack([own[:, asked], mean_of_defined(own[:, asked])])
+        for own in (people, _usable(sides[1]))
     )
-    apart = np.nan_to_num(np.abs(ours - theirs)).round(9)
-    if apart.max() <= HIGH_NONRESPONSE:
+    # On one question, a small group's rate strays far by chance alone.
+    noise = np.sqrt(sum(0.25 / np.maximum(list(map(len, own.members)), 1) for own in sides))
+    apart = np.nan_to_num(np.abs(ours - theirs))
+    apart[1:, :-1] -= 3 * noise[1:, None]
+    if apart.max().round(9) <= HIGH_NONRESPONSE:
         return ""
-    worst = int(apart.argmax())
+    at = group, question = np.unravel_index(apart.argmax(), apart.shape)
+    ids = np.array(comparison.layout.questionnaire.ids)[asked]
+    places = [f"on {ids[question]}"] if question < len(ids) else []
+    places += [f"in the group {group_listing([comparison.groups[group]])}"] * bool(group)
     return (
-        f"{places[worst]}, {percentage(theirs[worst])} of its rows hold a usable answer against "
-        f"{percentage(ours[worst])} of people's"
+        f"{' '.join(places) or 'in all'}, {percentage(theirs[at])} of its rows hold a usable "
+        f"answer against {percentage(ours[at])} of people's"
     )
 
 
 def _usable(grouped: GroupedSample) -> Floats:
     """(groups, questions): the share of the rows with a substantive answer. NaN without rows."""
     sample, answering = grouped.sample, 1 - grouped.counts.nonresponse
-    # Rows that are not respondents, as in a long table without ids, are blank by construction.
-    if not isinstance(sample, RowSample) or not (sample.responses.linked or sample.responses.run):
+    if not isinstance(sample, RowSample):
         return answering
+    filled = sample.answers != NOT_ASKED
+    if not (sample.responses.linked or sample.responses.run):
+        # In a long table without ids, each row has a place for only one answer.
+        filled = filled.any(axis=1, keepdims=True) | filled
     asked = [
-        (sample.answers[rows] != NOT_ASKED).mean(axis=0) if len(rows) else answering[0] * np.nan
+        filled[rows].mean(axis=0) if len(rows) else answering[0] * np.nan
         for rows in grouped.members
     ]
     # A filter's blanks follow from earlier answers, which are compared themselves.

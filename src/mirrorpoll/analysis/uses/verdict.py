@@ -59,12 +59,13 @@ def verdicts(comparison: Comparison) -> dict[str, Verdict]:
 def _judge(comparison: Comparison, name: str, rows: pd.DataFrame) -> dict[str, Judgement]:
     survey, settings = comparison.layout.questionnaire, comparison.settings
     rows = rows.assign(asked=(~np.isnan(comparison.humans.counts.shares[..., 0])).sum(axis=1))
-    cells = _own(comparison.once(questions), name).iloc[len(survey) :]
+    cells = _own(comparison.once(questions), name)
+    whole, in_groups = cells.iloc[: len(survey)], cells.iloc[len(survey) :]
     own_gaps = _own(comparison.once(gaps), name)
     linked = comparison.simulators[name].sample.responses.respondents.twin_of is not None
     found = {
-        "totals": rules.totals(rows.iloc[0], settings),
-        "groups": rules.groups(rows.iloc[1:], cells, own_gaps, survey, settings),
+        "totals": rules.totals(rows.iloc[0], whole, settings),
+        "groups": rules.groups(rows.iloc[1:], in_groups, own_gaps, survey, settings),
         "relations": rules.relations(
             _own(comparison.once(structure.distances), name).iloc[0], settings
         ),
