@@ -109,3 +109,39 @@ def test_both_sides_counts_may_stand_side_by_side(column, same):
     read = read_together(people, {"m": model}, ONE)[1]["m"]
     assert read.counts.shares[0, 0, 0] == (0.75 if same else 0.25)
     assert ("same-cells" in [found.code for found in read.diagnostics]) == same
+
+
+def topline(*rows, amount="count"):
+    return read_answers(
+        pd.DataFrame([("a", *row) for row in rows], columns=["question", "option", amount])
+    )
+
+
+@pytest.mark.parametrize("amount", ["count", "share"])
+@pytest.mark.parametrize(
+    "net", ["NET: Agree", "Agree (Net)", "NET Agree", "Total agree", "Top 2 box", "Suma: agree"]
+)
+def test_nets_and_bases_are_no_options(net, amount):
+    rows = [("Agree strongly", 10), ("Agree", 30), (net, 40), ("Disagree", 60), ("Base", 100)]
+    responses = topline(("Unweighted base", 112), *rows, amount=amount)
+    assert [code for code, _ in options(responses, "a")] == ["Agree strongly", "Agree", "Disagree"]
+    assert responses.counts.shares.ravel() == pytest.approx([0.1, 0.3, 0.6])
+    assert said([*responses.notes, *responses.warnings], "left out", net)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [("Yes", 50), ("No", 30), ("Maybe", 20)],
+        [("Acid", 50), ("Base", 30), ("Neither", 20)],
+        [("Bus", 10), ("Car", 20), ("Other (say which)", 30)],
+        [("Gross pay", 10), ("Net pay", 25), (".NET", 30)],
+    ],
+)
+def test_an_option_that_only_resembles_a_sum_stays(rows):
+    assert [code for code, _ in options(topline(*rows), "a")] == [label for label, _ in rows]
+
+
+def test_a_total_in_any_language_gets_a_warning(tmp_path):
+    text = "question,option,count\na,Tak,3\na,Nie,4\na,Razem,7\nb,Tak,5\nb,Nie,1\nb,Razem,6\n"
+    assert said(read_answers(write(tmp_path, text)).warnings, "'Razem' always equals the sum")

@@ -13,8 +13,8 @@ from mirrorpoll.formats.answers.repeats import DistinguishingColumn
 from mirrorpoll.formats.answers.row_keys import Indices, combined, first_repeat, numbered
 from mirrorpoll.formats.answers.shapes.base import Decoded, TableShape
 from mirrorpoll.formats.answers.shapes.stacked import StackedShape
+from mirrorpoll.formats.answers.shapes.summary_rows import summary_rows
 from mirrorpoll.formats.answers.source_reader import Selection, SourceReader, rows_of
-from mirrorpoll.formats.tables.headers import is_total
 from mirrorpoll.formats.tables.table import name_key
 from mirrorpoll.survey import (
     EVERYONE,
@@ -54,8 +54,8 @@ class CountsShape(StackedShape):
         self.roles = [reader.column(role) for role in ("question", "attribute", "group", "text")]
         self.roles += [self.amount, self.base, self.option]
         self._read(reader.select(self.roles))
-        if (totals := self._total_rows()).any():
-            reader.log.note("total-rows", "left out the rows that hold a total.")
+        labels = self.selection.table.cells(self.option)
+        if (totals := summary_rows(*labels, self.amounts, self.cell, reader.log)).any():
             table, whole, kept = self.selection
             self._read(Selection(rows_of(table, np.flatnonzero(~totals)), whole, kept[~totals]))
 
@@ -110,15 +110,6 @@ class CountsShape(StackedShape):
             key = (name_key(one.attribute), match_key(one.name))
             numbers.append(found.setdefault(key, (len(found), one))[0])
         return [one for _, one in found.values()], np.array(numbers, dtype=np.intp)
-
-    def _total_rows(self) -> NDArray[np.bool_]:
-        """Rows that are named like a total and hold about the sum of the other options."""
-        texts, codes = self.selection.table.cells(self.option)
-        named = np.array([is_total(text) for text in texts], dtype=bool)[codes]
-        amounts = np.nan_to_num(self.amounts)
-        others = np.bincount(self.cell, amounts * ~named)[self.cell]
-        totals: NDArray[np.bool_] = named & np.isclose(amounts, others, rtol=0.05)
-        return totals
 
     def responses(self, questionnaire: Questionnaire, decoded: Decoded) -> Responses:
         table = self.selection.table
