@@ -77,3 +77,23 @@ def test_a_missing_file_and_a_folder_are_named(tmp_path):
         read_text(tmp_path / "nothing.csv")
     with pytest.raises(InputError, match="cannot be read"):
         read_text(tmp_path)
+
+
+@pytest.mark.parametrize("suffix", ["gz", "zip"])
+def test_a_large_file_is_read_whole_unless_it_unpacks_out_of_all_proportion(
+    tmp_path, monkeypatch, suffix
+):
+    def packed(text):
+        path = tmp_path / f"a.csv.{suffix}"
+        if suffix == "gz":
+            path.write_bytes(gzip.compress(text.encode()))
+        else:
+            with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+                archive.writestr("a.csv", text)
+        return path
+
+    monkeypatch.setattr(limits, "LARGE_BYTES", 1_000)
+    varied = "\n".join(map(str, range(2_000)))
+    assert read_text(packed(varied)) == varied
+    with pytest.raises(InputError, match="200 times its own size"):
+        read_text(packed("1\n" * 500_000))

@@ -2,7 +2,6 @@
 
 import bz2
 import gzip
-import io
 import lzma
 import re
 import zlib
@@ -67,12 +66,18 @@ def read_bytes(path: Path) -> bytes:
     unpack = _UNPACKERS.get(checked_file(path).suffix.lower())
     if unpack is None:
         return path.read_bytes()
-    unpacked = io.BytesIO()
     with _unpacking(path), unpack(path) as stream:
+        data: bytes = stream.read(limits.LARGE_BYTES)
+        size = len(data)
+        limits.check_unpacked(path, size)
+        # The rest of a large file is measured before any of it is kept.
         while block := stream.read(2**24):
-            unpacked.write(block)
-            limits.check_bytes(path, unpacked.tell())
-    return unpacked.getvalue()
+            size += len(block)
+            limits.check_unpacked(path, size)
+        if size > len(data):
+            stream.seek(0)
+            data = stream.read(size)
+    return data
 
 
 def is_compressed(path: Path) -> bool:

@@ -1,13 +1,19 @@
 """How large an input may be. Each limit lies well above real use."""
 
+from pathlib import Path
+
 from mirrorpoll.survey import InputError
 
 # Tables
 MAX_FILE_BYTES = 2 * 1024**3  # on disk, and again after unpacking
+# Past this size, a file may unpack to no more than MAX_INFLATION times what it takes on disk.
+LARGE_BYTES = 200_000_000
+MAX_INFLATION = 200
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 32_767  # Stata/SE's own limit
 MAX_CELLS = 500_000_000  # rows times loaded columns, or respondents times questions
 MAX_SHEET_CELLS = 100_000_000  # a worksheet is loaded whole
+MAX_SPARSE_SHEET_CELLS = 20_000_000  # of one that is nearly all blank
 MAX_CELL_CHARACTERS = 10_000_000
 
 # Questionnaires
@@ -43,4 +49,14 @@ def check_bytes(source: object, size: int) -> None:
         raise InputError(
             f"{source} holds more than {MAX_FILE_BYTES:,} bytes, which is the limit. "
             "Save the rows and columns that you need in a smaller file."
+        )
+
+
+def check_unpacked(path: Path, size: int) -> None:
+    """Refuse a small file that would fill the memory once it is unpacked."""
+    check_bytes(path, size)
+    if size > max(LARGE_BYTES, MAX_INFLATION * path.stat().st_size):
+        raise InputError(
+            f"{path} unpacks to more than {LARGE_BYTES:,} bytes and {MAX_INFLATION} times its own "
+            "size, which is the limit. If it really is a table, save it as a plain CSV."
         )

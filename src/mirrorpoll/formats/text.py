@@ -1,38 +1,58 @@
 """Read a file as text."""
 
+import re
 from os import PathLike
 from pathlib import Path
 
 from charset_normalizer import from_bytes
 
 from mirrorpoll.formats.files import binary_kind, read_bytes
-from mirrorpoll.survey import InputError
+from mirrorpoll.survey import Diagnostic, InputError, note, warning
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
+# How UTF-8 spells accented Latin, Greek and Cyrillic letters, and typographic punctuation
+_UTF8_LETTER = re.compile(rb"[\xc2-\xc5\xce-\xd1][\x80-\xbf]|\xe2\x80[\x80-\xbf]")
 
 
 def read_text(path: str | PathLike[str], encoding: str | None = None) -> str:
     """A file's text without its byte-order mark: UTF-8, UTF-16 or Windows-1252, or `encoding`."""
-    path = Path(path)
+    return read_decoded(Path(path), encoding)[0]
+
+
+def read_decoded(path: Path, encoding: str | None) -> tuple[str, tuple[Diagnostic, ...]]:
+    """A file's text, and a diagnostic that names its encoding unless that is UTF-8 or given."""
     data = read_bytes(path)
     if kind := binary_kind(data):
         raise InputError(f"{path} is not text: it is {kind}. Give it the ending that fits.")
-    text = _decode_as(data, encoding, path) if encoding else _decode(data)
+    text, guessed = (_decode_as(data, encoding, path), "") if encoding else _decode(data)
     if text is None or _is_binary(text):
         raise InputError(
             f"{path} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. If it is "
             "complete and in another encoding, name that with --encoding, such as cp1250."
         )
-    return text.removeprefix("\ufeff")
+    said = () if guessed in ("", "UTF-8") else (_on_encoding(path, guessed, data),)
+    return text.removeprefix("\ufeff"), said
 
 
-def _decode(data: bytes) -> str | None:
+def _on_encoding(path: Path, guessed: str, data: bytes) -> Diagnostic:
+    read_as = f"{path}: read as {guessed}, since it is not valid UTF-8."
+    if guessed != "UTF-16" and _UTF8_LETTER.search(data):
+        return warning(
+            "mixed-encodings",
+            f"{read_as} Parts of it look like UTF-8, so their accents come out wrong and equal "
+            "answers may count as different. --encoding utf-8 finds the line at fault.",
+        )
+    return note("encoding", f"{read_as} If accents look wrong, name its --encoding.")
+
+
+def _decode(data: bytes) -> tuple[str | None, str]:
+    """The text and the name of its encoding."""
     # The library's scores for garbled text misjudge tables and mixed scripts. With empty chunks
     # it has nothing to score, and takes the first encoding in which all the bytes are valid.
     match = from_bytes(
-        data, steps=1, chunk_size=0, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+        data, steps=1, chunk_size=0, cp_isolation=list(_ENCODINGS), preemptive_behaviour=False
     ).best()
-    return None if match is None else str(match)
+    return (None, "") if match is None else (str(match), _ENCODINGS.get(match.encoding, ""))
 
 
 def _decode_as(data: bytes, encoding: str, path: Path) -> str:

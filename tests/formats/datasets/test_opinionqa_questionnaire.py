@@ -90,3 +90,10 @@ def test_a_literal_is_never_executed(folder, tmp_path):
 def test_a_damaged_row_is_refused(folder, change, message):
     with pytest.raises(InputError, match=f"row 3: .*{message}"):
         read_questionnaire(folder(SAFE, PETS | change))
+
+
+def test_a_key_with_several_wordings_is_one_question_with_the_first(folder):
+    survey = read_questionnaire(folder(PETS, SAFE, PETS | {"question": "How many animals?"}))
+    assert [(q.id, q.text) for q in survey][::2] == [("PETS_W92", "How many pets?")]
+    assert len(survey) == 2
+    assert "several wordings for PETS_W92" in survey.notes[0]

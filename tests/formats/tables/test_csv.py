@@ -149,11 +149,15 @@ CELL = st.text('ab1 ,;"\né', max_size=5)
 
 @given(st.lists(st.tuples(CELL, CELL), min_size=1, max_size=6), st.sampled_from(",;\t"))
 def test_both_parsers_read_what_the_csv_module_wrote(tmp_path_factory, rows, delimiter):
-    # Real tables are mostly plain, which is what tells their separator.
+    # Real tables are mostly plain, which is what tells their separator. This one is wide enough
+    # that the lines of a cell cannot pass for rows.
     rows = [("1", "2")] * 8 + rows
     text = io.StringIO()
     csv.writer(text, delimiter=delimiter).writerows(
-        [("id", "a", "b"), *((number, *row) for number, row in enumerate(rows))]
+        [
+            ("id", *"uvwxyz", "a", "b"),
+            *((number, *"111111", *row) for number, row in enumerate(rows)),
+        ]
     )
     path = write(tmp_path_factory.getbasetemp(), text.getvalue())
     quick = read_table(path)
@@ -163,3 +167,52 @@ def test_both_parsers_read_what_the_csv_module_wrote(tmp_path_factory, rows, del
     assert cells(quick) == cells(careful)
     assert list(quick.frame.index) == list(careful.frame.index)
     assert cells(quick)["b"] == [row[1].strip() for row in rows]
+
+
+@pytest.mark.parametrize("columns", [None, ["q1"]])
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize("closing", [11, 14, 150])
+def test_rows_between_two_stray_quotes_are_not_lost(tmp_path, columns, separator, closing):
+    comments = {10: '"great', closing: 'my TV is 55"'}
+    rows = [(str(n), "Bonn", str(n % 3), comments.get(n, "fine"), "1") for n in range(200)]
+    text = "".join(separator.join(row) + "\n" for row in [("id", "city", "q1", "why", "q2"), *rows])
+    with pytest.raises(InputError, match=f"line 12: a quotation mark.*line {closing + 2},"):
+        read_table(write(tmp_path, text), columns=columns)
+
+
+def test_prose_with_commas_and_line_breaks_is_one_cell(tmp_path):
+    prose = "Well\nbuses, trams, and so on\nlate, dirty, dear"
+    table = read_table(write(tmp_path, f'id,q1,why\n1,2,x\n2,1,"{prose}"\n3,1,y\n'))
+    assert cells(table)["why"] == ["x", prose, "y"]
+
+
+@pytest.mark.parametrize("repeats", [1, 40])
+def test_tabs_in_the_wording_are_not_the_separator(tmp_path, repeats):
+    wording = (
+        "Your commute\n\n\t \n\n\t" + "Think of buses, and trams. " * repeats + "\n\tHow often?"
+    )
+    text = io.StringIO()
+    csv.writer(text).writerows(
+        [
+            ["StartDate", *(f"Q1_{n}" for n in range(50))],
+            ["Start Date", *(f"{wording} - {n}" for n in range(50))],
+            *(["2024-03-01", *[row % 3] * 50] for row in range(40)),
+        ]
+    )
+    assert read_table(write(tmp_path, text.getvalue())).frame.shape == (40, 51)
+
+
+def test_an_encoding_that_is_not_utf8_is_named(tmp_path):
+    text = "id,q1\n1,Très bien\n2,Mal\n"
+    assert not read_table(write(tmp_path, text)).diagnostics
+    assert said(read_table(write(tmp_path, text, encoding="utf-16")).notes, "read as UTF-16")
+    path = write(tmp_path, text, encoding="cp1252")
+    assert said(read_table(path).notes, "read as Windows-1252")
+    assert not read_table(path, encoding="cp1252").diagnostics
+    path.write_bytes(text.encode() + b"3,caf\xe9\n")
+    assert said(read_table(path).warnings, "Windows-1252", "--encoding utf-8")
+
+
+def test_a_blank_name_never_clashes_with_those_that_pandas_gave(tmp_path):
+    table = read_table(write(tmp_path, ",Unnamed: 0.1,Unnamed: 0,a\n0,0,0,x\n1,1,1,y\n"))
+    assert table.names == ("Unnamed: 0.2", "Unnamed: 0.1", "Unnamed: 0", "a")

@@ -1,6 +1,10 @@
+import zipfile
+
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pyreadstat
 import pytest
 
@@ -124,3 +128,45 @@ def test_json_keeps_every_digit_of_an_identifier_in_a_column_with_gaps(tmp_path)
 def test_bad_json_is_refused(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         read_table(write(tmp_path, text, "a.jsonl"))
+
+
+def rewritten(path, changes):
+    """Replace some bytes in the members of a workbook."""
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in members.items():
+            archive.writestr(name, changes(name, data))
+    return path
+
+
+@pytest.mark.parametrize("declared", [b"A1:CV900000", b"A1:B2"])
+def test_a_nearly_blank_sheet_is_refused_whatever_size_it_declares(tmp_path, declared):
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["CV900000"] = "q1", "oops"
+    book.save(path := tmp_path / "a.xlsx")
+    rewritten(path, lambda _, data: data.replace(b"A1:CV900000", declared))
+    with pytest.raises(InputError, match="column CV and row 900000, past the limit of 20,000,000"):
+        read_table(path)
+
+
+def test_a_long_text_that_many_cells_share_counts_once_for_each(tmp_path):
+    book = openpyxl.Workbook()
+    for _ in range(300):
+        book.active.append(["same", 1])
+    book.save(path := tmp_path / "a.xlsx")
+    rewritten(path, lambda _, data: data.replace(b">same<", b">" + b"x" * 1_000_000 + b"<"))
+    with pytest.raises(InputError, match="unpacks to more than 200,000,000 bytes"):
+        read_table(path)
+
+
+def test_a_text_that_parquet_stores_once_is_not_copied_into_each_row(tmp_path):
+    column = pa.DictionaryArray.from_arrays(np.zeros(2_000, dtype=np.int32), ["x" * 100_000])
+    pq.write_table(pa.table({"q": column}), tmp_path / "a.parquet", store_schema=False)
+    pool, usual = pa.proxy_memory_pool(pa.default_memory_pool()), pa.default_memory_pool()
+    pa.set_memory_pool(pool)
+    try:
+        assert read_table(tmp_path / "a.parquet").frame.shape == (2_000, 1)
+    finally:
+        pa.set_memory_pool(usual)
+    assert pool.max_memory() < 20_000_000

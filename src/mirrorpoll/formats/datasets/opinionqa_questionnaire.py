@@ -3,6 +3,7 @@
 import ast
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -18,6 +19,7 @@ from mirrorpoll.survey import (
     as_number,
     listing,
     match_key,
+    note,
 )
 from mirrorpoll.survey.errors import located
 
@@ -47,16 +49,26 @@ def read_opinionqa(source: str | Path, encoding: str | None = None) -> Questionn
     source = Path(source)
     info = source / INFO if source.is_dir() else source
     questions: dict[str, Question] = {}
+    reworded: dict[str, None] = {}
     for row in _rows(info, encoding, INFO_COLUMNS):
         with located(row.place):
             question = _question(row)
-            if questions.setdefault(question.id.casefold(), question) != question:
+            first = questions.setdefault(question.id.casefold(), question)
+            if replace(question, text=first.text) != first:
                 raise InputError(f"The key {question.id!r} has two different rows. Keep one.")
+            if question.text != first.text:
+                reworded[first.id] = None
+    on_wording = note(
+        "several-wordings",
+        f"{info} has several wordings for {listing(reworded)}. The answers are in one column, so "
+        "each is one question, with the wording of its first row.",
+    ).about(questions=reworded)
     metadata = info.with_name(METADATA)
     traits = dict(_traits(metadata, encoding)) if metadata.is_file() else {}
     name = info.resolve().parent.name.replace("_", " ")
     with located(str(info)):
-        return Questionnaire(tuple(questions.values()), name=name, traits=traits)
+        said = (on_wording,) if reworded else ()
+        return Questionnaire(tuple(questions.values()), name=name, traits=traits, diagnostics=said)
 
 
 def _rows(path: Path, encoding: str | None, needed: tuple[str, ...]) -> list[Row]:

@@ -7,7 +7,7 @@ read a quoted cell after a space. pandas' parser cannot tell a short row from bl
 
 import csv
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -27,7 +27,12 @@ _END_MARK = "\x00"
 
 
 def read_regular(
-    data: bytes, delimiter: str, path: Path, layout: Layout, places: Sequence[int]
+    data: bytes,
+    delimiter: str,
+    path: Path,
+    check_quotes: Callable[[], object],
+    layout: Layout,
+    places: Sequence[int],
 ) -> tuple[int, list[Column]] | None:
     """The number of rows and the columns at `places`, or None if any row is irregular."""
     width = len(layout.names)
@@ -38,7 +43,8 @@ def read_regular(
         return None
     # The first columns and the last help to tell empty rows and footers from data.
     wanted = sorted({*places, 0, min(1, width - 1), width - 1})
-    limits.check_size(str(path), data.count(b"\n", start, end) + 1, len(wanted))
+    lines = data.count(b"\n", start, end) + 1
+    limits.check_size(str(path), lines, len(wanted))
     last_row = ("\n" + delimiter.join([_END_MARK] * width)).encode()
     try:
         parsed = _parse([memoryview(data)[start:end], last_row], delimiter, width, wanted)
@@ -51,6 +57,8 @@ def read_regular(
     columns = {place: (codes[:-1], texts[:-1]) for place, (codes, texts) in columns.items()}
     if not _all_data(columns, layout):
         return None
+    if lines != len(parsed) - 1:  # some cells hold line breaks, or a stray quote took in rows
+        check_quotes()
     return len(parsed) - 1, [columns[place] for place in places]
 
 

@@ -16,8 +16,10 @@ from mirrorpoll.formats.tables.sheets import Sheet, open_sheet
 from mirrorpoll.formats.tables.table import TableFile
 from mirrorpoll.survey import InputError, listing, suggestion, warning
 
-_DIMENSION = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
-_FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
+_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,9})"')
+_FILLED_CELL = re.compile(_CELL.pattern + rb"[^>/]*>")
+_SHARED_TEXT = re.compile(rb"<si/>|<si\b.*?(?:</si>|\Z)", re.DOTALL)
+_SHARED_CELL = re.compile(rb't="s"[^>]*><v>(\d{1,9})<')
 
 
 def open_workbook(path: Path, sheet_name: str | None) -> TableFile:
@@ -53,25 +55,37 @@ def _candidates(book: CalamineWorkbook, path: Path, wanted: str | None) -> list[
 def _check_unpacked_size(path: Path) -> None:
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
-            limits.check_bytes(path, sum(member.file_size for member in archive.infolist()))
-            for name in archive.namelist():
+            size = sum(member.file_size for member in archive.infolist())
+            limits.check_unpacked(path, size)
+            names = archive.namelist()
+            shared = b"".join(archive.read(n) for n in names if n.endswith("/sharedStrings.xml"))
+            lengths = [len(text) for text in _SHARED_TEXT.findall(shared)]
+            for name in names:
                 if name.startswith("xl/worksheets/") and name.endswith(".xml"):
-                    _check_area(path, archive.read(name))
+                    sheet = archive.read(name)
+                    _check_area(path, sheet)
+                    # The file stores a text once, but each cell that has it gets its own copy.
+                    if max(lengths, default=0) * sheet.count(b't="s"') > limits.LARGE_BYTES:
+                        used = map(int, _SHARED_CELL.findall(sheet))
+                        size += sum(lengths[text] for text in used if text < len(lengths))
+                        limits.check_unpacked(path, size)
 
 
 def _check_area(path: Path, sheet: bytes) -> None:
     """Refuse a sheet with a far-off cell, since calamine allocates every blank cell up to it."""
-    declared = _DIMENSION.search(sheet, 0, 5_000)
-    if declared and _area(declared[1], declared[2]) <= limits.MAX_SHEET_CELLS:
+    most = min(max(limits.MAX_SPARSE_SHEET_CELLS, len(sheet) // 2), limits.MAX_SHEET_CELLS)
+    # The size that a sheet declares may be wrong either way. Its last cell gives a quick bound.
+    last = _CELL.match(sheet, max(0, sheet.rfind(b'<c r="')))
+    letters = next((n for n in (3, 2) if re.search(rb'<c r="[A-Z]{%d}' % n, sheet)), 1)
+    if last and _area(b"Z" * letters, last[2]) <= most:
         return
-    # Formatting alone can inflate the declared area, so look at the cells that have content.
     column, row = b"A", b"1"
     for cell in _FILLED_CELL.finditer(sheet):
         column, row = max(column, cell[1], key=lambda letters: (len(letters), letters)), cell[2]
-    if _area(column, row) > limits.MAX_SHEET_CELLS:
+    if _area(column, row) > most:
         raise InputError(
             f"{path} has a sheet that reaches column {column.decode()} and row {row.decode()}, "
-            f"past the limit of {limits.MAX_SHEET_CELLS:,} cells. Delete stray cells, or save it "
+            f"past the limit of {most:,} cells. Delete stray cells, or save it "
             "as a CSV."
         )
 

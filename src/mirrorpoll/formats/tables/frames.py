@@ -8,6 +8,7 @@ import pandas as pd
 
 from mirrorpoll.formats import limits
 from mirrorpoll.formats.tables.table import Table, TableFile, column_names, text_column
+from mirrorpoll.survey import Diagnostic
 
 
 def cell_text(value: object) -> str:
@@ -27,11 +28,11 @@ def cell_text(value: object) -> str:
 
 def text_frame(frame: pd.DataFrame, index: pd.Index | None = None) -> pd.DataFrame:
     """Every column as a categorical of text. Rows are numbered from 1 unless `index` is given."""
-    columns = {name: _text(values) for name, values in frame.items()}
+    columns = {name: as_text(values) for name, values in frame.items()}
     return pd.DataFrame(columns, index=pd.RangeIndex(1, len(frame) + 1) if index is None else index)
 
 
-def _text(values: pd.Series) -> pd.Categorical:
+def as_text(values: pd.Series) -> pd.Categorical:
     try:
         codes, distinct = pd.factorize(values, use_na_sentinel=False)
     except TypeError:  # cells that hold lists
@@ -41,7 +42,9 @@ def _text(values: pd.Series) -> pd.Categorical:
     return text_column(codes, [cell_text(value) for value in plain])
 
 
-def open_frame(frame: pd.DataFrame, source: str = "The DataFrame") -> TableFile:
+def open_frame(
+    frame: pd.DataFrame, source: str = "The DataFrame", diagnostics: tuple[Diagnostic, ...] = ()
+) -> TableFile:
     """A DataFrame as a table. A named index counts as a column."""
     labels = frame.index.to_flat_index()
     if levels := [name for name in frame.index.names if name and name not in frame.columns]:
@@ -51,6 +54,8 @@ def open_frame(frame: pd.DataFrame, source: str = "The DataFrame") -> TableFile:
 
     def load(columns: Sequence[str]) -> Table:
         limits.check_size(source, len(frame), len(columns))
-        return Table(source, names, text_frame(frame[list(columns)], labels))
+        return Table(
+            source, names, text_frame(frame[list(columns)], labels), diagnostics=diagnostics
+        )
 
     return TableFile(source, names, load)

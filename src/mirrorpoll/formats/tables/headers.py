@@ -7,8 +7,8 @@ from itertools import dropwhile
 from statistics import median_high
 from string import ascii_lowercase
 
-from mirrorpoll.formats.tables.table import column_names, name_key
-from mirrorpoll.survey import Diagnostic, InputError, as_number, note
+from mirrorpoll.formats.tables.table import SHARED_NAME, column_names, name_key
+from mirrorpoll.survey import Diagnostic, InputError, as_number, listing, note
 
 Row = Sequence[str]
 
@@ -93,7 +93,10 @@ def find_layout(head: Sequence[Row], source: str) -> Layout:
         wording, header_rows = rows[1], 2
         text = f"{source}: took row {places[1] + 1} as the questions' wording."
         notes.append(note("wording-row", text))
-    names = column_names([unescaped(cell) for cell in cells], source)
+    names = column_names([unescaped(cell) for cell in cells], source, may_repeat=True)
+    if shared := listing(map(repr, filter(SHARED_NAME.fullmatch, names)), 6):
+        text = f"{source}: left out columns that share a name. To use one, map it: {shared}."
+        notes.append(note("shared-names", text))
     worded = {name: text for name, text in zip(names, wording, strict=True) if text}
     used = places[header_rows - 1] + 1
     return Layout(names, given[0], used, worded, platform, tuple(notes))

@@ -16,7 +16,7 @@ import pandas as pd
 from mirrorpoll.formats import limits
 from mirrorpoll.formats.tables.frames import open_frame
 from mirrorpoll.formats.tables.table import TableFile, name_key
-from mirrorpoll.formats.text import read_text
+from mirrorpoll.formats.text import read_decoded
 from mirrorpoll.survey import InputError
 
 
@@ -52,7 +52,8 @@ def open_json(path: Path, encoding: str | None) -> TableFile:
     def column_of(key: str) -> str:
         return first_spelling.setdefault(name_key(key), key)
 
-    for number, record in _records(read_text(path, encoding), source):
+    text, on_encoding = read_decoded(path, encoding)
+    for number, record in _records(text, source):
         if not isinstance(record, dict):
             raise InputError(
                 f"{source}, row {number}: expected an object such as "
@@ -67,7 +68,8 @@ def open_json(path: Path, encoding: str | None) -> TableFile:
         limits.check_size(source, len(rows), len(first_spelling))
     if not first_spelling:
         raise InputError(f"{source} is empty. It needs one JSON object for each row.")
-    return open_frame(pd.DataFrame(list(rows.values()), list(rows), dtype=object), source)
+    frame = pd.DataFrame(list(rows.values()), list(rows), dtype=object)
+    return open_frame(frame, source, on_encoding)
 
 
 def _records(text: str, source: str) -> Iterator[tuple[int, Any]]:

@@ -26,7 +26,9 @@ def read_table(
     columns: Iterable[str] | None = None,
 ) -> Table:
     """A table in any format. With `columns`, only those of them that the file has are loaded."""
-    return open_table(source, encoding=encoding).load(columns)
+    file, wanted = open_table(source, encoding=encoding), None if columns is None else [*columns]
+    file.refuse_shared(wanted)
+    return file.load(wanted)
 
 
 def open_table(

@@ -10,31 +10,38 @@ import pyarrow.parquet as pq
 
 from mirrorpoll.formats import limits
 from mirrorpoll.formats.files import unreadable
-from mirrorpoll.formats.tables.frames import text_frame
+from mirrorpoll.formats.tables.frames import as_text
 from mirrorpoll.formats.tables.table import Table, TableFile, column_names
+
+_TEXT_TYPES = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
 
 
 def open_parquet(path: Path) -> TableFile:
     with _opened(path) as file:
         stored, rows = file.schema_arrow.names, file.metadata.num_rows
+        texts = [field.name for field in file.schema_arrow if field.type in _TEXT_TYPES]
     names = column_names(stored, str(path))
     stored_as = dict(zip(names, stored, strict=True))
 
     def load(columns: Sequence[str]) -> Table:
         limits.check_size(str(path), rows, len(columns))
-        with _opened(path) as file:
-            read = file.read([stored_as[name] for name in columns])
-        # Integers with nulls stay integers, so that long identifiers keep every digit.
-        values = {n: read[stored_as[n]].to_pandas(types_mapper=_nullable) for n in columns}
-        return Table(str(path), names, text_frame(pd.DataFrame(values, pd.RangeIndex(rows))))
+        # A text that the file stores once must not be copied into every row that has it.
+        with _opened(path, texts) as file:
+            cells = {name: _column(file, stored_as[name]) for name in columns}
+        return Table(str(path), names, pd.DataFrame(cells, pd.RangeIndex(1, rows + 1)))
 
     return TableFile(str(path), names, load)
 
 
+def _column(file: pq.ParquetFile, name: str) -> pd.Categorical:
+    # Integers with nulls stay integers, so that long identifiers keep every digit.
+    return as_text(file.read([name])[name].to_pandas(types_mapper=_nullable))
+
+
 @contextmanager
-def _opened(path: Path) -> Iterator[pq.ParquetFile]:
+def _opened(path: Path, as_dictionaries: list[str] | None = None) -> Iterator[pq.ParquetFile]:
     try:
-        with pq.ParquetFile(path) as file:
+        with pq.ParquetFile(path, read_dictionary=as_dictionaries) as file:
             yield file
     except (pa.ArrowException, OSError) as error:
         raise unreadable(path, "a Parquet file", error) from None

@@ -22,6 +22,7 @@ def header_key(name: str) -> str:
 
 def rows_of(file: TableFile, path: Path) -> list[Row]:
     """The rows below the header, of which there is at least one."""
+    file.refuse_shared()
     names: dict[str, str] = {}
     for name in file.names:
         key = header_key(name) or name

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 from operator import itemgetter
 from typing import Any
@@ -70,7 +71,7 @@ class _RowNumbers:
 
 def open_sheet(sheet: Sheet) -> TableFile:
     layout = find_layout(list(islice(sheet.rows(), _HEAD_ROWS)), sheet.source)
-    return TableFile(sheet.source, layout.names, lambda columns: _load(sheet, layout, columns))
+    return TableFile(sheet.source, layout.names, partial(_load, sheet, layout), layout.platform)
 
 
 def _load(sheet: Sheet, layout: Layout, columns: Sequence[str]) -> Table:

@@ -67,11 +67,14 @@ def _kind(path: Path) -> str:
 def _read(path: Path, encoding: str | None, **options: Any) -> tuple[pd.DataFrame, Any]:
     read: Any = pyreadstat.read_dta if _is_stata(path) else pyreadstat.read_sav
     try:
-        # Without user_missing, "don't know" and "not asked" would both become NaN.
-        frame, meta = read(str(path), user_missing=True, encoding=encoding, **options)
+        # Without user_missing, "don't know" and "not asked" would both become NaN. The library's
+        # own DataFrame has unset memory for a `.` after a tag in a column of integers.
+        columns, meta = read(
+            str(path), user_missing=True, encoding=encoding, output_format="dict", **options
+        )
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
         raise unreadable(path, _kind(path), error) from None
-    return frame, meta
+    return pd.DataFrame(columns), meta
 
 
 def _dotted(code: str) -> str:

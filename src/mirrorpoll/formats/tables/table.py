@@ -1,9 +1,12 @@
 """The table that every format is read into: columns of text, with their labels."""
 
+import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -14,6 +17,8 @@ from mirrorpoll.formats import limits
 from mirrorpoll.survey import Diagnosed, Diagnostic, InputError, suggestion
 
 _FIRST_ROWS = 2_000
+# What a sheet's column is called if another has the same name
+SHARED_NAME = re.compile(r"(.+) \[column (\d+)\]")
 
 
 def name_key(name: str) -> str:
@@ -39,11 +44,21 @@ class Header:
     def require(self, name: str, purpose: str = "") -> str:
         """Like `find`, but a column that is not there is an error."""
         if (column := self.find(name)) is None:
+            self.refuse_shared([name])
             raise InputError(
                 f"{self.source} has no column {name!r}{purpose and ' for ' + purpose}. "
                 + suggestion(name, self.names)
             )
         return column
+
+    def refuse_shared(self, wanted: Iterable[str] | None = None) -> None:
+        """Refuse if one of these names, or any name, belongs to several columns."""
+        keys = None if wanted is None else set(map(name_key, wanted))
+        first_of: dict[str, re.Match[str]] = {}
+        for match in filter(None, map(SHARED_NAME.fullmatch, self.names)):
+            first = first_of.setdefault(key := name_key(match[1]), match)
+            if first is not match and (keys is None or key in keys):
+                raise _duplicate(self.source, first[2], match[2], match[1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +99,7 @@ class TableFile(Header):
     """A table whose header has been read, so that callers can choose the columns to load."""
 
     loader: Callable[[Sequence[str]], Table]
+    platform: str = ""
 
     def load(self, columns: Iterable[str] | None = None) -> Table:
         """These columns, or all. Names that the file lacks are passed over."""
@@ -91,23 +107,38 @@ class TableFile(Header):
         return self.loader([name for name in self.names if name in wanted])
 
 
-def column_names(cells: Sequence[object], source: str) -> tuple[str, ...]:
-    """A header's cells as names. A blank one is named after its place, as pandas does."""
+def column_names(
+    cells: Sequence[object], source: str, *, may_repeat: bool = False
+) -> tuple[str, ...]:
+    """A header's cells as names. A blank one is named after its place, as pandas does.
+
+    With `may_repeat`, columns that share a name each get their place added to it.
+    """
     limits.check_size(source, 0, len(cells))
     given = [" ".join(str(cell).split()) for cell in cells]
-    # A file that pandas has read and saved again already has such a name.
-    names = tuple(
-        name or f"Unnamed: {place}{'.1' * (f'Unnamed: {place}' in given)}"
-        for place, name in enumerate(given)
-    )
+    times = Counter(map(name_key, given))
+    names = []
+    for place, name in enumerate(given):
+        if not name:
+            # A file that pandas has read and saved again already has such names.
+            spellings = (f"Unnamed: {place}{f'.{n}' if n else ''}" for n in count())
+            names.append(next(new for new in spellings if name_key(new) not in times))
+        elif may_repeat and times[name_key(name)] > 1:
+            names.append(f"{name} [column {place + 1}]")
+        else:
+            names.append(name)
     first_place: dict[str, int] = {}
     for place, name in enumerate(names, start=1):
         if (first := first_place.setdefault(name_key(name), place)) != place:
-            raise InputError(
-                f"{source} has a duplicate column: columns {first} and {place} of the header are "
-                f"both named {name!r}. Rename or remove one."
-            )
-    return names
+            raise _duplicate(source, first, place, name)
+    return tuple(names)
+
+
+def _duplicate(source: str, first: object, second: object, name: str) -> InputError:
+    return InputError(
+        f"{source} has a duplicate column: columns {first} and {second} of the header are "
+        f"both named {name!r}. Rename or remove one."
+    )
 
 
 def text_column(codes: NDArray[Any], texts: Sequence[str]) -> pd.Categorical:

@@ -6,7 +6,7 @@ from mirrorpoll.formats.answers.shapes.base import ROLES, SHAPES_HINT, TableShap
 from mirrorpoll.formats.answers.shapes.counts import CountsShape
 from mirrorpoll.formats.answers.shapes.long import LongShape
 from mirrorpoll.formats.answers.shapes.wide import WideShape
-from mirrorpoll.formats.answers.source_reader import SourceReader
+from mirrorpoll.formats.answers.source_reader import SIMULATOR, SourceReader
 from mirrorpoll.formats.tables.table import name_key
 from mirrorpoll.survey import InputError, listing
 
@@ -20,6 +20,8 @@ def shape_of(reader: SourceReader) -> TableShape:
     """Wide, unless columns have the names, their own or mapped, of another shape's roles."""
     asked = set(map(name_key, reader.questionnaire.ids)) if reader.questionnaire else set()
     roles = {role for role in ROLES if reader.column(role) or role in reader.mapped} - asked
+    needed = [*(reader.attributes or ()), *(ROLES if "question" in roles else [SIMULATOR])]
+    reader.file.refuse_shared(name for name in needed if name_key(name) not in reader.mapped)
     if {"question", "option"} <= roles and roles & {"count", "share", "n"}:
         return CountsShape(reader)
     if {"question", "answer"} <= roles:
