@@ -86,7 +86,7 @@ def test_a_bare_csv_gives_questions_traits_missing_codes_and_a_weight(init):
     assert draft.tally("tax") == {"1": 12, "2": 12, "3": 12}
     assert draft.tally("pet") == {"Cat": 15, "None": 15, "Dog": 15, "Don't know": 15}
     assert not draft.survey["pet"].ordered
-    assert draft.survey["pet"].nonresponse == (Option("4", "Don't know"),)
+    assert draft.survey["pet"].nonresponse == (Option("Don't know", "Don't know"),)
     assert draft.study.humans.weight == "weight"
     assert draft.study.keys.by == draft.study.keys.personas.traits == ("Sex", "age")
     assert draft.groups("age") == {"18-29": 10, "30-44": 15, "45-64": 20, "65+": 14}
@@ -122,6 +122,52 @@ def test_a_scale_around_zero_keeps_its_negative_codes(init):
     draft = init(people(mood=cycle(-2, -1, 1, 2), tax=cycle(1, 2, -1)))
     assert draft.tally("mood") == dict.fromkeys(["-2", "-1", "1", "2"], 15)
     assert draft.tally("tax") == {"1": 20, "2": 20}
+
+
+def test_text_answers_get_no_numbers_that_another_file_could_match(init):
+    draft = init(pd.DataFrame({"Do you own a bicycle?": cycle("Yes", "Yes", "No")}))
+    assert (draft.tally("Do you own a bicycle?"), draft.warnings) == ({"Yes": 40, "No": 20}, "")
+    model = formats.Source(pd.DataFrame({"Do you own a bicycle?": [1, 1, 2]}))
+    with pytest.raises(InputError, match="say which is which"):
+        formats.read_responses(model, draft.survey, simulated=True)
+
+
+@pytest.mark.parametrize(
+    ("usual", "rare"), [((0, 1, 2, 3), 8), ((1, 2, 3), 8), ((10, 20, 40, 60), 77)]
+)
+def test_a_rare_high_value_stays_an_answer(init, usual, rare):
+    draft = init(pd.DataFrame({"many": [*cycle(*usual), rare], "tax": [*cycle(1, 2), 99]}))
+    assert (draft.tally("many")[str(rare)], draft.survey.missing) == (1, ("99",))
+    assert f"may be missing codes: many ({rare})" in draft.warnings
+
+
+def test_a_common_8_is_a_missing_code_after_a_scale_but_not_in_a_count(init):
+    draft = init(pd.DataFrame({"scale": cycle(1, 2, 3, 8), "count": cycle(0, 1, 2, 8)}))
+    assert (set(draft.tally("scale")), draft.tally("count")["8"]) == ({"1", "2", "3"}, 15)
+
+
+def test_denmark_is_a_country(init):
+    countries = cycle("DE", "DK", "SE")
+    draft = init(people(country=countries, born=countries, vote=cycle("Yes", "No", "DK")))
+    assert draft.groups("country") == {"DE": 20, "DK": 20, "SE": 20}
+    assert not draft.survey["born"].nonresponse
+    assert [option.label for option in draft.survey["vote"].nonresponse] == ["DK"]
+
+
+def test_ages_may_have_fractions(init):
+    draft = init(people(age=np.arange(ROWS) + 20.5))
+    assert draft.groups("age") == {"18-29": 10, "30-44": 15, "45-64": 20, "65+": 15}
+
+
+def test_a_weight_with_an_unknown_name_is_suggested(init):
+    draft = init(people().rename(columns={"weight": "vekt"}))
+    assert "# weight: vekt  # unsure" in draft.text
+
+
+def test_a_list_of_ticks_is_drafted_as_its_boxes(init):
+    draft = init(people(**{"Meals?": cycle("Lunch;", "Lunch;Dinner;", "Dinner;", "Lunch;")}))
+    assert draft.tally("Meals? - Lunch") == {"Yes": 45, "No": 15}
+    assert draft.tally("Meals? - Dinner") == {"Yes": 30, "No": 30}
 
 
 def test_unlabelled_scales_are_shared_only_within_a_battery(init, tmp_path):

@@ -1,7 +1,7 @@
 """What the labels of options show: which decline to answer, and whether the rest form a scale."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from mirrorpoll.survey import match_key
 
@@ -35,6 +35,19 @@ _OFF_THE_SCALE = re.compile(r"(it )?depends\b|other\b|none of\b|something else")
 def declines(label: str) -> bool:
     """Whether a label in a data file says "Don't know", "Refused" or the like."""
     return _IN_DATA.match(match_key(label).replace("´", "'")) is not None
+
+
+def is_denmark(label: str, labels: Collection[str]) -> bool:
+    """Whether this is `DK` among codes such as `DE` and `SE`, and so not "Don't know"."""
+    if label.upper() != "DK":
+        return False
+    others = [other for other in labels if other[:1].isalpha() and not declines(other)]
+    return sum(len(other) == 2 for other in others) > 0.7 * len(others)
+
+
+def is_other(label: str) -> bool:
+    """Whether a label such as `Other` is an answer, though no point of a scale."""
+    return _OFF_THE_SCALE.match(match_key(label)) is not None
 
 
 def nonresponse_among(labels: Sequence[str]) -> list[bool]:

@@ -119,3 +119,14 @@ def test_every_closed_column_of_argyle(corpus):
     assert len(responses.questionnaire) == 23
     for name in responses.questionnaire.ids:
         assert codes(responses, name) == list(columns[name])
+
+
+def test_boxes_that_are_inferred_from_an_export_are_those_of_its_survey(corpus):
+    folder = corpus / "qualtrics" / "story_beliefs"
+    survey = read_questionnaire(folder / "survey.qsf")
+    boxes = [question.id for question in survey if "" in question.recode]
+    known = read_answers(folder / "response.csv", survey.select(boxes), attributes=[])
+    inferred = read_answers(folder / "response.csv", attributes=[])
+    assert len(boxes) == 15
+    for name in boxes:
+        assert codes(inferred, name) == codes(known, name)

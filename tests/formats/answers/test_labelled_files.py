@@ -104,3 +104,66 @@ def test_labels_give_a_questionnaire_without_any_rows(tmp_path):
     empty = pd.DataFrame({"q1": np.array([], dtype=float)})
     pyreadstat.write_sav(empty, tmp_path / "a.sav", variable_value_labels={"q1": SCALE})
     assert infer_questionnaire(Source(tmp_path / "a.sav"))["q1"].options == AGREE.options
+
+
+def test_a_plain_stata_missing_after_a_tag_stays_missing(tmp_path):
+    path = tmp_path / "a.dta"
+    pd.DataFrame({"q": pd.array([0, 1, 77, None, 1] * 400, dtype="Int8")}).to_stata(
+        path, write_index=False
+    )
+    # In a column of bytes, Stata spells `.` as 101 and `.a` as 102.
+    path.write_bytes(path.read_bytes().replace(bytes([1, 77, 101]), bytes([1, 102, 101])))
+    assert codes(read_answers(path), "q") == ["0", "1", "?", "-", "1"] * 400
+
+
+SAFETY = {1: "Nada seguro", 2: "Poco seguro", 3: "Bastante seguro", 4: "Muy seguro"}
+
+
+def labelled(tmp_path, labels, **columns):
+    frame = pd.DataFrame({"p1": list(labels), **columns})
+    pyreadstat.write_sav(frame, tmp_path / "a.sav", variable_value_labels={"p1": labels})
+    return tmp_path / "a.sav"
+
+
+@pytest.mark.parametrize("declining", [(88, 99), (8, 9), (-2, -1), (998, 999)])
+def test_a_jump_in_the_codes_shows_non_response_in_any_language(tmp_path, declining):
+    path = labelled(
+        tmp_path, SAFETY | dict(zip(declining, ["No sabe", "No contesta"], strict=True))
+    )
+    responses = read_answers(path)
+    assert responses.questionnaire["p1"].positions == (1, 2, 3, 4)
+    assert [o.label for o in responses.questionnaire["p1"].nonresponse] == [
+        "No sabe",
+        "No contesta",
+    ]
+    assert said(responses.warnings, "'No sabe'", "as non-response")
+
+
+@pytest.mark.parametrize(
+    ("labels", "warned"),
+    [
+        ({0: "Nunca", 1: "Una vez", 2: "Dos veces", 7: "Cada día"}, False),
+        ({-2: "Muy mal", -1: "Mal", 1: "Bien", 2: "Muy bien"}, False),
+        ({1: "Izquierda", 5: "Centro", 9: "Derecha"}, False),
+        ({1: "Uno", 2: "Dos", 8: "8 o más"}, True),
+        (SAFETY | {97: "Other"}, True),
+    ],
+)
+def test_a_jump_to_a_real_answer_keeps_it(tmp_path, labels, warned):
+    responses = read_answers(labelled(tmp_path, labels))
+    assert not responses.questionnaire["p1"].nonresponse
+    assert said(responses.warnings, "The codes jump") == warned
+
+
+def test_a_file_that_serves_as_a_questionnaire_keeps_its_options_and_warns(tmp_path):
+    asked = infer_questionnaire(Source(labelled(tmp_path, SAFETY | {88: "No sabe"})))
+    assert len(asked["p1"].options) == 5
+    assert said(asked.warnings, "jump at 88 'No sabe'")
+
+
+def test_a_weight_is_suggested_by_its_name_or_its_values(tmp_path):
+    weights = [0.51, 0.83, 1.17, 1.49]
+    path = labelled(tmp_path, SAFETY, PONDERADOR=weights, vekt=weights)
+    humans, _ = read_together(Source(path), {"m": Source(pd.DataFrame({"p1": [1]}))})
+    assert said(humans.notes, "PONDERADOR was not used as a weight")
+    assert said(read_answers(path, survey(question("p1", SAFETY))).notes, "vekt was not used")

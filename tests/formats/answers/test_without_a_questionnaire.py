@@ -6,7 +6,16 @@ from mirrorpoll.formats import Source, read_together
 from mirrorpoll.formats.answers.spellings import suspicious_codes
 from mirrorpoll.formats.tables import TableFile
 from mirrorpoll.survey import InputError
-from tests.formats.surveys import SURVEY, codes, options, read_answers, said, write
+from tests.formats.surveys import (
+    SURVEY,
+    codes,
+    options,
+    question,
+    read_answers,
+    said,
+    survey,
+    write,
+)
 
 
 def sides(people, model, missing=(), **arguments):
@@ -167,3 +176,48 @@ def test_each_guess_has_its_code_and_its_questions():
         ("warning", "undeclared-missing-codes", ("a", "c")),
         ("warning", "nonresponse-as-option", ("b",)),
     ]
+
+
+def test_a_column_that_nobody_uses_does_not_stop_the_read():
+    phones = [f"(555) 010-000{row}" for row in range(4)]
+    rooms = ["1: Attic", "1: Cellar"] * 2
+    responses = read_answers(pd.DataFrame({"tel": phones, "room": rooms, "q": [1, 2, 2, 1]}))
+    assert responses.questionnaire.ids == ("q",)
+    assert said(responses.notes, "telephone numbers: tel")
+    assert said(responses.warnings, "Left out room", "elsewhere the code 1")
+
+
+def test_columns_that_share_a_name_stop_only_a_read_that_needs_them(tmp_path):
+    path = write(tmp_path, "q1,why,Why,q2\n1,a,x,Yes\n2,b,y,No\n")
+    for asked in (None, SURVEY):
+        responses = read_answers(path, asked)
+        assert responses.questionnaire.ids == ("q1", "q2")
+        assert said(responses.notes, "share a name", "'why [column 2]', 'Why [column 3]'")
+    assert codes(read_answers(path, columns={"why": "Why [column 3]"}), "why") == ["x", "y"]
+    for use in (
+        {"questionnaire": survey(question("why", ["a", "b"]))},
+        {"weight": "why"},
+        {"attributes": ["why"]},
+    ):
+        with pytest.raises(InputError, match="duplicate column: columns 2 and 3"):
+            read_answers(path, **use)
+
+
+@pytest.mark.parametrize(
+    "own",
+    [
+        ["Last page", "Start language"],
+        ["lastpage", "startlanguage", "groupTime12"],
+        ["record_id", "intake_complete"],
+        ["QUESTNNR", "FINISHED", "MAXPAGE"],
+        ["_submission_time", "_status"],
+    ],
+)
+def test_a_platforms_own_columns_are_left_out(own):
+    table = pd.DataFrame({name: [1, 2, 2] for name in [*own, "q"]})
+    assert read_answers(table).questionnaire.ids == ("q",)
+
+
+def test_such_a_name_is_a_question_in_any_other_file():
+    table = pd.DataFrame({"language": [1, 2], "school_complete": [0, 1]})
+    assert read_answers(table).questionnaire.ids == ("language", "school_complete")

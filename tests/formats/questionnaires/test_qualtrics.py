@@ -10,7 +10,7 @@ from mirrorpoll import formats
 from mirrorpoll.formats.questionnaires import read_questionnaire
 from mirrorpoll.survey import InputError, Option, Question, Translation
 from tests.formats.questionnaires.qsf import block, choices, logic, question, write_qsf
-from tests.formats.surveys import as_yaml
+from tests.formats.surveys import as_yaml, codes, read_answers, write
 
 MATRIX = {
     "QuestionType": "Matrix",
@@ -227,3 +227,32 @@ def test_a_fielded_survey_matches_its_own_export(corpus, tmp_path, name, size):
         assert "".join(each.text.split()) in "".join(wording.split())
         assert Counter(answers[each.id].dropna()) == Counter(filter(None, cells))
     assert read_questionnaire(as_yaml(tmp_path, survey)) == survey
+
+
+@pytest.mark.parametrize("missing", [(), (-99,)])
+def test_minus_99_in_a_box_means_seen_and_not_ticked(read, tmp_path, missing):
+    survey = read(question(1, Selector="MAVR", Choices=choices("Cat", "Dog")))
+    path = write(tmp_path, "id,Q1_1,Q1_2\na,1,-99\nb,1,1\nc,-99,-99\nd,,\n")
+    responses = read_answers(path, survey, missing=missing)
+    assert (codes(responses, "Q1_1"), codes(responses, "Q1_2")) == (list("110-"), list("010-"))
+
+
+@pytest.mark.parametrize("part", ["Choices", "Answers"])
+def test_logic_on_a_row_or_a_choice_gets_a_warning(read, part):
+    hidden = {key: choice | {"DisplayLogic": logic(YES)} for key, choice in MATRIX[part].items()}
+    (warning,) = read(question(1), question(2, **MATRIX | {part: hidden})).warnings
+    assert "hid some rows or choices of Q2" in warning
+
+
+def test_the_details_of_a_type_that_is_left_out_do_not_stop_the_read(read):
+    naming = {"1": {"1": "Often", "2": "Never"}}
+    survey = read(question(1), question(2, QuestionType="SBS", VariableNaming=naming))
+    assert (survey.ids, survey.notes[0]) == (("Q1",), "Left out (side by side): Q2.")
+
+
+@pytest.mark.parametrize("names", ["cats,dogs", "Q1_cats,Q1_dogs"])
+def test_rows_with_their_own_tags_are_found_with_or_without_the_questions(read, tmp_path, names):
+    survey = read(question(1, **MATRIX | {"ChoiceDataExportTags": {"4": "cats", "9": "dogs"}}))
+    path = write(tmp_path, f"StartDate,{names}\nStart Date,Cats,Dogs\n2024-03-01,1,2\n")
+    responses = read_answers(path, survey)
+    assert (codes(responses, "cats"), codes(responses, "dogs")) == (["1"], ["2"])

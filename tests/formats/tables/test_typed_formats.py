@@ -150,14 +150,22 @@ def test_a_nearly_blank_sheet_is_refused_whatever_size_it_declares(tmp_path, dec
         read_table(path)
 
 
-def test_a_long_text_that_many_cells_share_counts_once_for_each(tmp_path):
+def sharing_a_text(path, length):
+    """A workbook whose 300 rows refer to one stored text, as Excel writes them."""
     book = openpyxl.Workbook()
-    for _ in range(300):
-        book.active.append(["same", 1])
-    book.save(path := tmp_path / "a.xlsx")
-    rewritten(path, lambda _, data: data.replace(b">same<", b">" + b"x" * 1_000_000 + b"<"))
+    for row in range(300):
+        book.active.append([777, row])
+    book.save(path)
+    rewritten(path, lambda _, data: data.replace(b't="n"><v>777<', b't="s"><v>0<'))
+    with zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/sharedStrings.xml", f"<sst><si><t>{'x' * length}</t></si></sst>")
+    return path
+
+
+def test_a_long_text_that_many_cells_share_counts_once_for_each(tmp_path):
+    assert cells(read_table(sharing_a_text(tmp_path / "a.xlsx", 3)))["xxx"] == ["xxx"] * 299
     with pytest.raises(InputError, match="unpacks to more than 200,000,000 bytes"):
-        read_table(path)
+        read_table(sharing_a_text(tmp_path / "b.xlsx", 1_000_000))
 
 
 def test_a_text_that_parquet_stores_once_is_not_copied_into_each_row(tmp_path):

@@ -65,9 +65,17 @@ def read_attributes(
     if "weight" not in reader.design_columns:
         unused = f"{{}} was not used as a weight. To use one, add {reader.flag('weight')}."
         for name in reader.names:
-            if names_a_weight(name) and name_key(name) not in questions:
+            weighs = names_a_weight(name) or (name in frame and averages_one(frame[name]))
+            if weighs and name_key(name) not in questions:
                 reader.log.note("unused-weight", unused, name)
     return frame, worded
+
+
+def averages_one(values: Any) -> bool:
+    """Whether an attribute looks like a weight, whatever its name: positive fractions around 1."""
+    if values.dtype != np.float64 or not (values > 0).all():
+        return False
+    return bool(abs(values.mean() - 1) < 0.1 and len(np.unique(values[:1_000])) > 3)
 
 
 def _warn_of_undeclared_blanks(

@@ -4,7 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from mirrorpoll.formats.answers.cells import Cells
-from mirrorpoll.formats.answers.inferring.non_questions import MEASUREMENTS, reason_to_leave_out
+from mirrorpoll.formats.answers.inferring.non_questions import (
+    MEASUREMENTS,
+    reason_by_column,
+    reason_by_values,
+)
 from mirrorpoll.formats.answers.number_columns import holds_numbers, number_question
 from mirrorpoll.formats.answers.shapes.base import TableShape
 from mirrorpoll.formats.tables.table import name_key
@@ -57,7 +61,8 @@ def is_number_column(
     """A wildcard passes over identifiers, weights, dates and columns without any number."""
     return patterns.names_numeric(name) or (
         patterns.matches_numeric(name)
-        and reason_to_leave_out(name, samples[0], missing) in (None, MEASUREMENTS)
+        and not reason_by_column(name, samples[0], to_ask=False)
+        and reason_by_values(samples[0], missing) in (None, MEASUREMENTS)
         and any(holds_numbers(cells, missing) for cells in samples)
     )
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Mapping
 
 from mirrorpoll.formats.tables.rows import header_key
-from mirrorpoll.formats.tables.table import name_key
+from mirrorpoll.formats.tables.table import SHARED_NAME, Header, name_key
 
 # The likeliest first
 _RESPONDENT = (
@@ -18,6 +18,7 @@ _IDENTIFIER = re.compile(
 # Party identification, which is a question
 _NOT_AN_IDENTIFIER = re.compile(r"(party|pid)[ _.-]?id")
 _WEIGHT = re.compile(r"(\w*_)?(weights?|wgt|wt)(_w?\d+)?|wtss\w*|[a-z]*wght|([adp]|an)weight")
+_WEIGHT_ELSEWHERE = re.compile(r"pond[eé]ra(dor|tion|ci[oó]n)|gewichtung(sfaktor)?")
 # A weight's word with any other, as in `weight_post`, but also `weight_concern` and `overweight`
 _PERHAPS_WEIGHT = re.compile(r"(\w+_)?(weights?|wt|wgt|wght)\d*(_\w+)?|\w{1,8}(weight|wght|wgt)\d*")
 _DESIGN = re.compile(r"v?strat(a|um)?|v?psu|cluster")
@@ -33,6 +34,29 @@ _PLATFORM = {
         r"|.* - other \(please specify\)"
     ),
 }
+# Exports with a plain header: a column that shows the platform, and the others that it adds.
+# Names are `_squeezed`.
+_PARADATA = {
+    # LimeSurvey
+    ("lastpage", "startlanguage", "submitdate"): re.compile(
+        r"lastpage|startlanguage|submitdate|startdate|datestamp|token|accesscode|ipaddr|refurl"
+        r"|referrerurl|interviewtime|totaltime|(group|question)time.*"
+        r"|date(submitted|started|lastaction)"
+    ),
+    # SoSci Survey
+    ("questnnr",): re.compile(
+        r"case|serial|ref|questnnr|mode|language|finished|qviewer|(last|max)page|miss(ing|rel)"
+        r"|time(\d+|sum|rsi)|degtime|status"
+    ),
+    # REDCap
+    ("recordid", "redcapeventname", "redcapsurveyidentifier"): re.compile(
+        r"redcap.*|.+complete|complete\?"
+    ),
+    # KoboToolbox
+    ("submissiontime",): re.compile(
+        r"submissiontime|(validation)?status|notes|submittedby|version|tags|deviceid|today"
+    ),
+}
 _DISPLAY_ORDER = re.compile(r".*_DO(_.*)?|DO-.*")
 
 
@@ -44,7 +68,7 @@ def respondent_column(columns: Mapping[str, str], questions: Collection[str] = (
 
 
 def names_a_weight(name: str) -> bool:
-    return _WEIGHT.fullmatch(name_key(name)) is not None
+    return any(pattern.fullmatch(name_key(name)) for pattern in (_WEIGHT, _WEIGHT_ELSEWHERE))
 
 
 def may_name_a_weight(name: str) -> bool:
@@ -60,7 +84,9 @@ def reason_by_name(name: str, platform: str) -> str | None:
         _IDENTIFIER.fullmatch(name) and not _NOT_AN_IDENTIFIER.fullmatch(key)
     ):
         return "identifiers"
-    if names_a_weight(name):
+    if SHARED_NAME.fullmatch(name):
+        return "columns that share a name"
+    if _WEIGHT.fullmatch(key):
         return "weights"
     if _DESIGN.fullmatch(key):
         return "sample design"
@@ -69,6 +95,14 @@ def reason_by_name(name: str, platform: str) -> str | None:
     if key in _BOOKKEEPING or (platform and _PLATFORM[platform].fullmatch(key)):
         return "bookkeeping"
     return None
+
+
+def is_paradata(name: str, header: Header) -> bool:
+    """Whether a survey platform added this column, to judge by the others beside it."""
+    return any(
+        own.fullmatch(_squeezed(name)) and not set(signs).isdisjoint(map(_squeezed, header.names))
+        for signs, own in _PARADATA.items()
+    )
 
 
 def _squeezed(name: str) -> str:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from mirrorpoll.formats.answers.cells import Cells
 from mirrorpoll.formats.answers.choosing import number_ids
+from mirrorpoll.formats.answers.column_names import reason_by_name
 from mirrorpoll.formats.answers.completing import completed
 from mirrorpoll.formats.answers.inferring.questions import guess_questionnaire
 from mirrorpoll.formats.answers.matching import Rules, read_cells
@@ -13,7 +14,7 @@ from mirrorpoll.formats.answers.same_file import drop_shared_cells
 from mirrorpoll.formats.answers.shapes.base import ROLES, SHAPES_HINT, TableShape
 from mirrorpoll.formats.answers.source_reader import MODEL, SIMULATOR, SourceReader
 from mirrorpoll.formats.answers.spellings import match_keys
-from mirrorpoll.formats.answers.tick_boxes import box_of, is_box, split_box
+from mirrorpoll.formats.answers.tick_boxes import box_of, is_box, list_of
 from mirrorpoll.formats.tables import Table
 from mirrorpoll.formats.tables.table import name_key
 from mirrorpoll.survey import InputError, Question, Questionnaire, Responses, listing, suggestion
@@ -59,12 +60,17 @@ def find_cells(shape: TableShape, questionnaire: Questionnaire) -> dict[str, Cel
             n for n in _names_of(question, shape.reader) if name_key(n) in shape.name_keys
         ]:
             found_as[question.id] = names[0]
+        elif name := _under_its_matrix(question, shape.reader, questionnaire):
+            found_as[question.id] = name
+        else:
+            shape.reader.file.refuse_shared(_names_of(question, shape.reader))
     _check_mapped_names(shape.reader, questionnaire)
     cells = shape.cells_of(found_as.values())
+    missing = [*questionnaire.missing, *shape.reader.source.missing_codes]
     return {
         # A tick box may have no column of its own, but share one that lists what was ticked.
-        asked: box_of(questionnaire[asked], cells[name])
-        if is_box(questionnaire[asked]) and asked != name == split_box(asked)[0]
+        asked: box_of(questionnaire[asked], cells[name], questionnaire, missing)
+        if is_box(questionnaire[asked]) and asked != name == list_of(questionnaire[asked])
         else cells[name]
         for asked, name in found_as.items()
     }
@@ -76,13 +82,28 @@ def _names_of(question: Question, reader: SourceReader) -> list[str]:
         return [question.column]
     names = [question.id]
     if is_box(question):
-        names.append(split_box(question.id)[0])
+        names.append(list_of(question))
     # SurveyMonkey and Google Forms name a column after its question's wording.
     if question.stem:
         names += [f"{question.stem} - {question.text}", f"{question.stem} [{question.text}]"]
     elif " " in question.text:
         names.append(question.text)
     return names
+
+
+def _under_its_matrix(
+    question: Question, reader: SourceReader, questionnaire: Questionnaire
+) -> str | None:
+    """Qualtrics may put the matrix's export tag before a row's own: `Q5_cats` for `cats`."""
+    if reader.file.platform != "Qualtrics" or not question.stem or question.column:
+        return None
+    ending = f"_{name_key(question.id)}"
+    names = [n for n in reader.names if name_key(n).endswith(ending) and n not in questionnaire]
+    names = [name for name in names if not reason_by_name(name, "Qualtrics")]
+    if len(names) != 1:
+        return None
+    reader.log.note("row-tags", "found matrix rows under their question's tag: {}.", *names)
+    return names[0]
 
 
 def _check_mapped_names(reader: SourceReader, questionnaire: Questionnaire) -> None:

@@ -9,11 +9,13 @@ from mirrorpoll.formats.answers.cells import Cells
 from mirrorpoll.formats.answers.diagnostic_log import DiagnosticLog
 from mirrorpoll.formats.answers.spellings import (
     BLANKS,
+    is_number,
     match_keys,
     says_not_asked,
     split_label,
     with_point,
 )
+from mirrorpoll.formats.answers.tick_boxes import SEEN, is_box
 from mirrorpoll.survey import NO_ANSWER, NOT_ASKED, InputError, Option, Question, listing, match_key
 
 
@@ -45,7 +47,11 @@ class _Matcher:
             for place, choice in enumerate(question.choices)
             for mark in " -"
         }
-        recode = {} if rules.simulated else question.recode
+        # A survey platform writes tick boxes the same way, whoever answered.
+        as_people = not rules.simulated or (is_box(question) and cells.table.platform)
+        recode = dict(question.recode) if as_people else {}
+        if "" in recode and recode[""] not in cells.texts:
+            recode.setdefault(SEEN, recode[""])
         self.recode = {match_key(old): match_key(new) for old, new in recode.items()}
         self.own_missing = match_keys(question.missing)
 
@@ -213,10 +219,12 @@ class _Matcher:
             for choice in self.question.choices
         )
         label = self.cells.labels.get(self.cells.parts(text)[0])
+        unnumbered = is_number(text) and not any(is_number(c.code) for c in self.question.choices)
+        which = " Its options have no numbers: say which is which, as in `options: {1: A, 2: B}`."
         return InputError(
             f"{self.cells.place(place)}: {text[:80]!r}{f' ({label})' if label else ''} is neither "
             f"an option of {self.question.id!r} ({listing(choices, 12)}) nor a missing code"
             f"{f', and occurs {times:,} times' if times > 1 else ''}. Correct it, add it to the "
             "options or, if it means no answer, declare it with --missing or under the "
-            "questionnaire's `missing`."
+            f"questionnaire's `missing`.{which * unnumbered}"
         )

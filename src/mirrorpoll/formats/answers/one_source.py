@@ -41,7 +41,7 @@ def read_responses(
 def infer_questionnaire(source: Source) -> Questionnaire:
     """The questionnaire that a table's labels and answers imply. Labels need no rows."""
     shape = shape_of(open_reader(source, None, (), simulated=False))
-    questionnaire, _ = guess_questionnaire([shape], (), drop_constants=True)
+    questionnaire, _ = guess_questionnaire([shape], (), drop_constants=True, to_ask=True)
     table = shape.selection.table
     traits = {
         name: read_attribute(Cells.of_column(name, table, name))[1]

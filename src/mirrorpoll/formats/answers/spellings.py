@@ -73,6 +73,27 @@ def _without_code(label: str) -> str:
     return (split_label(label) or ("", label))[1]
 
 
+def far_off_codes(codes: Collection[str]) -> list[str]:
+    """The suspicious codes that can hardly be answers. An 8 after 0 to 3 may be a count."""
+    suspects = suspicious_codes(codes)
+    numbers = {n for code in codes if (n := as_number(code)) is not None}
+    rest = numbers - set(map(float, suspects))
+    if not rest or (len(numbers) > 2 and all(-number in numbers for number in numbers)):
+        return []
+    return [code for code in suspects if not 0 <= float(code) <= max(9, 2 * max(rest))]
+
+
+def codes_past_a_jump(codes: Collection[str]) -> list[str]:
+    """Among a full list of options, the far-off codes, and 8 or 9 after an unbroken shorter run."""
+    found = far_off_codes(codes)
+    rest = sorted(int(code) for code in codes if code.isdecimal() and code not in found)
+    run = [number for number in rest if number not in (8, 9)]
+    if len(run) > 1 and run[-1] - run[0] == len(run) - 1 and run[0] <= 1 and run[-1] < 8:
+        high = rest[len(run) :]
+        found += [str(number) for number in high if high[0] - run[-1] > 1]
+    return found
+
+
 def suspicious_codes(codes: Collection[str]) -> list[str]:
     """Codes that look like missing ones: negative, or 8, 9, 99 and so on beyond a gap."""
     numbers = sorted((n, code) for code in codes if (n := as_number(code)) is not None)

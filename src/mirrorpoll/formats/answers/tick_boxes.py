@@ -1,16 +1,18 @@
 """Tick-all-that-apply questions: one yes/no question for each box."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mirrorpoll.formats.answers.cells import Cells
-from mirrorpoll.survey import NOT_ASKED, Question, Questionnaire, match_key
+from mirrorpoll.formats.answers.spellings import BLANKS, match_keys
+from mirrorpoll.survey import NO_ANSWER, NOT_ASKED, Question, Questionnaire, match_key
 
 _BOX = re.compile(r"(.+)(?: - )(.+)|(.+)_([^_]+)", re.DOTALL)
+SEEN = "-99"  # what Qualtrics can write for a box that was shown and not ticked
 
 
 def is_box(question: Question) -> bool:
@@ -18,25 +20,56 @@ def is_box(question: Question) -> bool:
     return "" in question.recode
 
 
-def split_box(question_id: str) -> tuple[str, str]:
-    """The list that a box belongs to and its own part: `Q5` and `3` for `Q5_3`."""
+def split_box(question_id: str, *labels: str) -> tuple[str, str]:
+    """The list that a box belongs to and its own part: `Q5` and `3` for `Q5_3`.
+
+    The box's `labels` settle where to split if they hold a dash themselves, as `5 - 10 km` does.
+    """
+    for label in labels:
+        if label and match_key(question_id[-len(label) - 3 :]) == match_key(f" - {label}"):
+            return question_id[: -len(label) - 3], question_id[-len(label) :]
     match = _BOX.fullmatch(question_id)
     return (match[1] or match[3], match[2] or match[4]) if match else (question_id, "")
 
 
-def box_of(question: Question, ticked_list: Cells) -> Cells:
-    """One box's cells, from a column that lists what was ticked: `1,3` or `Bus,Train`."""
+def list_of(box: Question) -> str:
+    return split_box(box.id, box.text, *box.recode)[0]
+
+
+def is_negative(text: str) -> bool:
+    return text.startswith("-") and text[1:].isdigit()
+
+
+def comma_key(text: str) -> str:
+    """`Bus; Car` as `,bus,car,`, in which a choice can be looked for whole."""
+    return f",{','.join(match_key(part) for part in re.split('[,;]', text))},"
+
+
+def _spellings(box: Question) -> set[str]:
+    return set(map(comma_key, {split_box(box.id, box.text, *box.recode)[1], *box.recode} - {""}))
+
+
+def box_of(
+    question: Question, ticked_list: Cells, others: Iterable[Question], missing: Iterable[str]
+) -> Cells:
+    """One box's cells, from a column that lists what was ticked: `1,3` or `Bus;Train`."""
     blank = question.recode[""]
     tick = next(option.code for option in question.options if option.code != blank)
-    names = {split_box(question.id)[1], *question.recode} - {""}
-
-    def spaced(text: str) -> str:
-        return f",{','.join(match_key(part) for part in text.split(','))},"
+    names = _spellings(question)
+    listed = {
+        n for q in others if is_box(q) and list_of(q) == list_of(question) for n in _spellings(q)
+    }
+    # `Bus, at night` is no tick for `Bus`.
+    longer = [other for other in listed - names if any(name in other for name in names)]
+    no_answer = BLANKS | match_keys([*missing, *question.missing])
 
     def box(text: str) -> str:
-        if not text or (text.startswith("-") and text[1:].isdigit()):
+        ticked = comma_key(text)
+        if is_negative(text) or (match_key(text) in no_answer and ticked not in listed):
             return text
-        return tick if any(spaced(name) in spaced(text) for name in names) else blank
+        for other in longer:
+            ticked = ticked.replace(other, ",")
+        return tick if any(name in ticked for name in names) else blank
 
     return replace(ticked_list, texts=[box(text) for text in ticked_list.texts], holds_codes=True)
 
@@ -45,12 +78,16 @@ def fill_unticked(questionnaire: Questionnaire, answers: Mapping[str, NDArray[np
     """A blank box means no if the respondent ticked another box of its list, else not asked."""
     lists: dict[str, list[Question]] = {}
     for question in filter(is_box, questionnaire):
-        lists.setdefault(split_box(question.id)[0], []).append(question)
+        lists.setdefault(list_of(question), []).append(question)
     for boxes in lists.values():
         saw_it = np.any([answers[box.id] >= 0 for box in boxes], axis=0)
         for box in boxes:
             codes = [choice.code for choice in box.choices]
             if box.recode[""] in codes:
                 # With a single box there is no telling who saw it, so every blank is a no.
-                unticked = (answers[box.id] == NOT_ASKED) & (saw_it | (len(boxes) == 1))
-                answers[box.id][unticked] = codes.index(box.recode[""])
+                own, no = answers[box.id], codes.index(box.recode[""])
+                unticked = (own == NOT_ASKED) & (saw_it | (len(boxes) == 1))
+                # A column that never says no may have a missing code in place of the blank.
+                if not (own == no).any():
+                    unticked |= (own == NO_ANSWER) & saw_it
+                own[unticked] = no

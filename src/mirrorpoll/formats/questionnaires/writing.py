@@ -7,7 +7,7 @@ from typing import Any
 
 from mirrorpoll.formats.documents.yaml_writing import comment, yaml_lines
 from mirrorpoll.formats.questionnaires.dicts import questionnaire_to_dict
-from mirrorpoll.survey import Questionnaire
+from mirrorpoll.survey import Questionnaire, as_number
 
 _CHOICE_KEYS = ("options", "nonresponse")
 
@@ -60,7 +60,9 @@ def _battery(entry: dict[str, Any]) -> str:
     The user will label those codes, and the labels will fit this battery only.
     """
     options = entry["options"]
-    if "id" not in entry or "verbatim" in entry or list(options) != list(options.values()):
+    if "id" not in entry or "verbatim" in entry:
+        return ""
+    if any(code != label or as_number(code) is None for code, label in options.items()):
         return ""
     return str(entry["id"].rpartition("_")[0] or entry["id"])
 

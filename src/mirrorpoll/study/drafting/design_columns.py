@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from statistics import median
 
+from mirrorpoll.formats.answers.attributes import averages_one, read_attribute
+from mirrorpoll.formats.answers.cells import Cells
 from mirrorpoll.formats.answers.column_names import may_name_a_weight
 from mirrorpoll.formats.tables import Table
 from mirrorpoll.formats.tables.rows import header_key
@@ -41,15 +43,17 @@ class DesignGuess:
 
 def guess_design(table: Table, asked: set[str]) -> DesignGuess:
     """A role is filled only if one column alone fits it. `asked` are columns of questions."""
+    guess = DesignGuess()
     keys = {name: header_key(name) for name in table.names if name not in asked}
     weights = [name for name in keys if may_name_a_weight(name) and _could_weigh(table, name)]
+    if not weights and (unnamed := [name for name in keys if _looks_like_weights(table, name)]):
+        guess.unsure["weight"] = unnamed
     recommended = [name for key in _RECOMMENDED for name in weights if keys[name] == key]
     candidates = {
         "weight": recommended[:1] or weights,
         "strata": [name for name, key in keys.items() if _STRATA.fullmatch(key)],
         "psu": [name for name, key in keys.items() if _PSU.fullmatch(key)],
     }
-    guess = DesignGuess()
     for role, named in candidates.items():
         if len(named) == 1 and _is_sure(table, named[0], role):
             guess.chosen[role] = named[0]
@@ -60,6 +64,10 @@ def guess_design(table: Table, asked: set[str]) -> DesignGuess:
 
 def _numbers(texts: list[str]) -> list[float]:
     return [n for text in texts if (n := as_number(text.replace(",", "."))) is not None]
+
+
+def _looks_like_weights(table: Table, column: str) -> bool:
+    return averages_one(read_attribute(Cells.of_column(column, table, column))[0])
 
 
 def _could_weigh(table: Table, column: str) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mirrorpoll.formats import read_responses
+from mirrorpoll.formats.answers.spellings import is_number
 from mirrorpoll.formats.option_words import looks_ordered
 from mirrorpoll.formats.questionnaires import read_questionnaire
 from mirrorpoll.formats.questionnaires.writing import questionnaire_yaml
@@ -25,6 +26,9 @@ from mirrorpoll.survey import (
     warning,
 )
 from mirrorpoll.survey.diagnostics import Level, merged
+
+# Notes of the read that the draft itself does not show
+_SHOWN_NOTES = {"encoding", "net-rows", "shared-names"}
 
 
 @dataclass(frozen=True)
@@ -90,7 +94,8 @@ def _tried(questionnaire: Questionnaire, people: People) -> tuple[People, list[D
     if people.unlabelled:
         text = f"Personas leave out {listing(people.unlabelled)}, whose codes have no labels."
         found.append(note("unlabelled-traits", text))
-    return people, [*found, *(d for d in humans.diagnostics if d.level is Level.WARNING)]
+    said = (d for d in humans.diagnostics if d.level is Level.WARNING or d.code in _SHOWN_NOTES)
+    return people, [*found, *said]
 
 
 def _lacks_wording(question: Question) -> bool:
@@ -100,7 +105,7 @@ def _lacks_wording(question: Question) -> bool:
 
 
 def _lacks_labels(question: Question, *, from_data: bool) -> bool:
-    return from_data and all(option.label == option.code for option in question.options)
+    return from_data and all(o.label == o.code and is_number(o.code) for o in question.options)
 
 
 def _gaps(questionnaire: Questionnaire, *, from_data: bool) -> Iterator[Diagnostic]:

@@ -1,7 +1,7 @@
 """Fit a questionnaire to the columns and codes that the data really has."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, count
 from textwrap import shorten
@@ -9,15 +9,25 @@ from textwrap import shorten
 from mirrorpoll.formats.answers.cells import Cells
 from mirrorpoll.formats.answers.inferring.options import scale_values
 from mirrorpoll.formats.answers.spellings import (
+    far_off_codes,
     is_number,
     match_keys,
     says_no_answer,
     suspicious_codes,
 )
 from mirrorpoll.formats.answers.tick_boxes import is_box
-from mirrorpoll.formats.option_words import looks_ordered, nonresponse_among
+from mirrorpoll.formats.option_words import is_denmark, looks_ordered, nonresponse_among
 from mirrorpoll.formats.questionnaires.html_text import plain_text
-from mirrorpoll.survey import Option, Question, Questionnaire, as_code, listing, match_key, note
+from mirrorpoll.survey import (
+    Option,
+    Question,
+    Questionnaire,
+    as_code,
+    listing,
+    match_key,
+    note,
+    warning,
+)
 
 _LONGEST_ID = 60
 _MARKUP = re.compile(r"</?(br|p|b|i|u|em|strong|div|span)\b[^<>]*>", re.IGNORECASE)
@@ -60,7 +70,7 @@ def with_missing_codes(questionnaire: Questionnaire, cells: Mapping[str, Cells])
     `cells` holds each column of the tabulated questionnaire.
     """
     if questionnaire.inferred:
-        strays = {question.id: _suspect_options(question) for question in questionnaire}
+        strays = {q.id: _suspect_options(q, cells[q.id]) for q in questionnaire}
         questions = [_without_options(question, strays[question.id]) for question in questionnaire]
     else:
         strays = {q.id: _stray_values(q, cells, questionnaire.missing) for q in questionnaire}
@@ -77,17 +87,41 @@ def with_missing_codes(questionnaire: Questionnaire, cells: Mapping[str, Cells])
         ),
     )
     sentence = "Took {} to mean no answer. Check `missing`."
-    return noted(declared, "missing-guessed", sentence, codes, of_questions=False)
+    declared = noted(declared, "missing-guessed", sentence, codes, of_questions=False)
+    return _warned_of_doubtful_codes(declared) if questionnaire.inferred else declared
 
 
-def _suspect_options(question: Question) -> list[str]:
-    numbers = {float(option.code) for option in question.options if is_number(option.code)}
-    is_bipolar = len(numbers) > 2 and all(-number in numbers for number in numbers)
-    bare = [option.code for option in question.options if option.label == option.code]
-    suspects = suspicious_codes([option.code for option in question.options])
-    if is_bipolar or len(suspects) == len(question.options):
-        return []
-    return [code for code in suspects if code in bare]
+def _suspect_options(question: Question, cells: Cells) -> list[str]:
+    """Far-off codes, and a near one such as 8 if it is common and follows a scale from 1.
+
+    A count begins at 0, or has only a few people in its tail.
+    """
+    far_off, suspects = _bare(question, far_off_codes), _bare(question, suspicious_codes)
+    rest = [option.code for option in question.options if option.code not in suspects]
+    if len(rest) < 2 or rest != [str(point + 1) for point in range(len(rest))]:
+        return far_off
+    times = dict(zip(map(as_code, cells.texts), cells.frequencies, strict=True))
+    common = max(3, 0.02 * sum(rows for code, rows in times.items() if code))
+    return [c for c in suspects if c in far_off or (float(c) > 0 and times.get(c, 0) >= common)]
+
+
+def _warned_of_doubtful_codes(questionnaire: Questionnaire) -> Questionnaire:
+    doubts = {q.id: found for q in questionnaire if (found := _bare(q, suspicious_codes))}
+    if not doubts:
+        return questionnaire
+    named = listing((f"{name} ({', '.join(codes)})" for name, codes in doubts.items()), 20)
+    text = (
+        f"Kept as answers, though they may be missing codes: {named}. If they are, move them from "
+        "the question's `options` to its `missing`."
+    )
+    doubt = warning("doubtful-codes", text).about(questions=doubts)
+    return replace(questionnaire, diagnostics=(*questionnaire.diagnostics, doubt))
+
+
+def _bare(question: Question, pick: Callable[[Collection[str]], list[str]]) -> list[str]:
+    """The codes that `pick` finds among a question's options, if they have no labels."""
+    bare = {option.code for option in question.options if option.label == option.code}
+    return [code for code in pick([option.code for option in question.options]) if code in bare]
 
 
 def _without_options(question: Question, codes: Collection[str]) -> Question:
@@ -138,8 +172,9 @@ def with_short_ids(questions: Sequence[Question]) -> tuple[Question, ...]:
 
 
 def tidied(question: Question, *, in_order: bool) -> Question:
-    """Plain wording, and text answers with numbers for codes and `Don't know` off the scale.
+    """Plain wording, and text answers with `Don't know` off the scale.
 
+    Text stays its own code, since made-up numbers would match another file's by chance.
     `in_order` says that the data lists the options in the order in which they were offered.
     """
     if _MARKUP.search(question.text):
@@ -150,11 +185,11 @@ def tidied(question: Question, *, in_order: bool) -> Question:
     declining = [
         label
         for label, apart in zip(labels, nonresponse_among(labels), strict=True)
-        if apart or says_no_answer(label)
+        if (apart or says_no_answer(label)) and not is_denmark(label, labels)
     ]
     declining = declining if len(declining) < len(labels) else []
     answers = [label for label in labels if label not in declining]
-    choices = tuple(Option(str(n), label) for n, label in enumerate([*answers, *declining], 1))
+    choices = tuple(Option(as_code(label), label) for label in [*answers, *declining])
     return replace(
         question,
         options=choices[: len(answers)],

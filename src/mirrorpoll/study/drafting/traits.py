@@ -3,9 +3,12 @@
 import re
 from collections.abc import Iterable
 
+import pandas as pd
+
 from mirrorpoll.formats.answers.attributes import read_attribute
 from mirrorpoll.formats.answers.cells import Cells
 from mirrorpoll.formats.answers.spellings import says_no_answer, suspicious_codes
+from mirrorpoll.formats.option_words import is_denmark
 from mirrorpoll.formats.tables import Table
 from mirrorpoll.formats.tables.rows import header_key
 from mirrorpoll.survey import Question, Trait, as_code, as_number
@@ -60,8 +63,10 @@ def drafted_trait(
     """A column's trait, with the labels of the file or of the question that it answers."""
     values, own = read_attribute(Cells.of_column(column, table, column))
     labels = {choice.code: choice.label for choice in asked.choices} if asked else own.options
-    present = sorted({as_code(value) for value in values.dropna().unique()})
-    missing = [code for code in present if says_no_answer(labels.get(code, code))]
+    present = sorted({as_code(value) for value in pd.Series(values).dropna().unique()})
+    worded = {code: labels.get(code, code) for code in present}
+    denmark = [code for code, label in worded.items() if is_denmark(label, worded.values())]
+    missing = [c for c, label in worded.items() if says_no_answer(label) and c not in denmark]
     missing += [s for c in (asked.nonresponse if asked else ()) for s in (c.code, c.label)]
     suspects = [code for code in suspicious_codes(present) if code not in labels]
     numbers = {code: as_number(code) for code in present if code not in missing}
@@ -73,13 +78,16 @@ def drafted_trait(
         missing += [code for code, years in numbers.items() if not 0 <= (years or 0) <= _OLDEST]
         missing += [code for code in suspects if code in ("98", "99")]
     else:
-        missing += [*suspects, *(c for c in survey_missing if c in present and c not in labels)]
+        missing += [
+            *suspects,
+            *(c for c in survey_missing if c in worded and c not in [*labels, *denmark]),
+        ]
     return Trait(
         kind,
         {code: label for code, label in labels.items() if code not in missing},
         bands=_AGE_BANDS if in_years else (),
         # With a `missing` of its own, an age of 77 counts even where 77 means no answer.
-        missing=tuple(dict.fromkeys(missing)) if missing or in_years else None,
+        missing=tuple(dict.fromkeys(missing)) if missing or in_years or denmark else None,
     )
 
 

@@ -3,25 +3,32 @@
 import re
 
 from mirrorpoll.formats.answers.cells import Cells
-from mirrorpoll.formats.answers.column_names import reason_by_name
+from mirrorpoll.formats.answers.column_names import is_paradata, names_a_weight, reason_by_name
 from mirrorpoll.formats.answers.spellings import BLANKS, is_number, with_point
 from mirrorpoll.survey import as_code
 
 MEASUREMENTS = "identifiers or measurements"
 _MOST_GUESSED_OPTIONS = 25
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d{1,4}([/.-])\d{1,2}\1\d{2,4}\b|\d\d?:\d\d(:\d\d)?$")
+_PHONE = re.compile(r"[+(0]([ ()./-]*\d){7,15}")
 
 
-def reason_to_leave_out(name: str, cells: Cells, missing: frozenset[str]) -> str | None:
-    """Why these cells are no closed question, in words that follow "Left out as"."""
+def reason_by_column(name: str, cells: Cells, *, to_ask: bool) -> str | None:
+    """Why a column's name shows that it is no question, in words that follow "Left out as"."""
+    if cells.rows is not None:  # a question of a long table or a table of counts
+        return None
+    reason = reason_by_name(name, cells.table.platform)
+    if reason or to_ask:
+        return reason
+    if names_a_weight(name):
+        return "weights"
+    return "bookkeeping" if is_paradata(name, cells.table) else None
+
+
+def reason_by_values(cells: Cells, missing: frozenset[str]) -> str | None:
+    """Why these cells are no closed question, in the same words."""
     if cells.listed:
         return None
-    # A long table's questions have no column whose name could tell.
-    by_name = reason_by_name(name, cells.table.platform) if cells.rows is None else None
-    return by_name or _reason_by_values(cells, missing)
-
-
-def _reason_by_values(cells: Cells, missing: frozenset[str]) -> str | None:
     if len(cells.texts) > 2_000:  # too many to be worth reading one by one
         texts, filled = cells.texts[:2_000], 2_000
     else:
@@ -38,6 +45,8 @@ def _reason_by_values(cells: Cells, missing: frozenset[str]) -> str | None:
         return None
     if 2 * sum(_DATE.match(text) is not None for text in distinct) > len(distinct):
         return "dates"
+    if len(distinct) == filled > 3 and all(map(_PHONE.fullmatch, distinct)):
+        return "telephone numbers"
     many = len(distinct) > _MOST_GUESSED_OPTIONS
     if 2 * sum(map(is_number, distinct)) > len(distinct):
         precise = sum(is_number(text) and len(text.partition(".")[2]) > 1 for text in distinct)

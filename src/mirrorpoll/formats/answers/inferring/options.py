@@ -1,5 +1,6 @@
 """A question's options, gathered from the answers and labels of one table or several."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -9,6 +10,7 @@ from mirrorpoll.formats.answers.diagnostic_log import DiagnosticLog
 from mirrorpoll.formats.answers.spellings import (
     MAYBE_NULLS,
     NULLS,
+    codes_past_a_jump,
     is_number,
     is_tag,
     match_keys,
@@ -17,10 +19,14 @@ from mirrorpoll.formats.answers.spellings import (
     suspicious_codes,
     with_point,
 )
-from mirrorpoll.formats.answers.tick_boxes import split_box
+from mirrorpoll.formats.option_words import is_other
 from mirrorpoll.survey import InputError, Option, Question, as_code, listing, match_key
 
 _LONGEST_SCALE_LABELLED_AT_ITS_ENDS = 11
+
+
+class LabelClashError(InputError):
+    """Cells that looked like a code and its label give one code several labels."""
 
 
 @dataclass
@@ -35,12 +41,15 @@ class _Values:
 
 
 def infer_question(
-    name: str, samples: Sequence[Cells], missing: frozenset[str], log: DiagnosticLog
+    name: str,
+    samples: Sequence[Cells],
+    missing: frozenset[str],
+    log: DiagnosticLog,
+    *,
+    to_ask: bool = False,
 ) -> Question | None:
     """The question that each table's cells answer, or None if none do. The people's come first."""
     wording = next((cells.wording for cells in samples if cells.wording), "")
-    if box := _surveymonkey_box(name, samples[0]):
-        return box
     # What the people's file declares missing is no answer from a model either.
     declared = _declared_codes(samples[0])
     sides = [_values(cells, missing | match_keys(declared)) for cells in samples]
@@ -49,6 +58,9 @@ def infer_question(
     known = {match_key(spelling) for pair in labelled.items() for spelling in pair}
     words = _words(sides, known)
     nonresponse = _take_nonresponse(labelled, words, bool(numbers or labelled))
+    if not to_ask:
+        nonresponse += _take_past_a_jump(name, labelled, numbers, log)
+        nonresponse.sort(key=_natural_order)
     own_codes = {match_key(label): code for code, label in samples[0].labels.items()}
     nonresponse = [Option(own_codes.get(match_key(o.code), o.code), o.label) for o in nonresponse]
     if numbers or labelled:
@@ -108,7 +120,7 @@ def _values(cells: Cells, missing: frozenset[str]) -> _Values:
             continue
         if label:
             if match_key(known := values.labelled.setdefault(code, label)) != match_key(label):
-                raise InputError(
+                raise LabelClashError(
                     f"{cells.place(place)}: {cell!r}, but elsewhere the code {code} is {known!r}. "
                     "Give each code one label, or list the options in a questionnaire."
                 )
@@ -161,6 +173,29 @@ def _take_nonresponse(labelled: dict[str, str], words: dict[str, str], coded: bo
         labelled.pop(option.code, None)
         words.pop(match_key(option.code), None)
     return sorted(taken, key=_natural_order)
+
+
+def _take_past_a_jump(
+    name: str, labelled: dict[str, str], numbers: set[str], log: DiagnosticLog
+) -> list[Option]:
+    """Remove `88 No sabe` and its like, whose codes show them in any language."""
+    codes = {*labelled, *numbers, *_between_ends(labelled, numbers)}
+    taken = [
+        Option(code, label)
+        for code in codes_past_a_jump(codes)
+        if (label := labelled.get(code)) and not is_other(label) and not re.search(r"\d", label)
+    ]
+    if len(codes) - len(taken) < 2:
+        return []
+    for option in taken:
+        del labelled[option.code]
+        log.warn(
+            "nonresponse-by-code",
+            "Took {} as non-response, since the codes jump there. If one is an answer, list it "
+            "among the options in a questionnaire.",
+            f"{option.code} {option.label[:40]!r}",
+        )
+    return taken
 
 
 def _between_ends(labelled: dict[str, str], numbers: set[str]) -> set[str]:
@@ -233,6 +268,13 @@ def _report_guesses(
     for code in suspicious_codes(codes):
         if code not in labelled:
             log.suspect(code, name)
+    for code in sorted(labelled.keys() & codes_past_a_jump(codes), key=float):
+        log.warn(
+            "labelled-code-off-scale",
+            "The codes jump at {}, which counts as a point of the scale. If it is none, list it "
+            "under `nonresponse` or set `ordered: false` in a questionnaire.",
+            f"{code} {labelled[code][:40]!r}",
+        )
     if 0 < numeric < len(codes):
         log.warn(
             "numbers-and-text",
@@ -268,13 +310,3 @@ def _report_guesses(
 def _natural_order(option: Option) -> tuple[bool, float, str]:
     numeric = is_number(option.code)
     return not numeric, float(option.code) if numeric else 0, match_key(option.code)
-
-
-def _surveymonkey_box(name: str, cells: Cells) -> Question | None:
-    """SurveyMonkey writes a ticked box's own label into its column, and otherwise nothing."""
-    stem, choice = split_box(name)
-    ticks = {match_key(text) for text in cells.texts if text}
-    if cells.table.platform != "SurveyMonkey" or ticks != {match_key(choice)}:
-        return None
-    options = (Option("1", "Yes"), Option("0", "No"))
-    return Question(name, choice, options, stem, values=(1, 0), recode={"": "0", choice: "1"})

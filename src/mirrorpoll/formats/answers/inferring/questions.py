@@ -5,15 +5,20 @@ from collections.abc import Collection, Sequence
 from mirrorpoll.formats.answers.cells import Cells
 from mirrorpoll.formats.answers.choosing import is_number_column
 from mirrorpoll.formats.answers.diagnostic_log import DiagnosticLog
-from mirrorpoll.formats.answers.inferring.non_questions import MEASUREMENTS, reason_to_leave_out
-from mirrorpoll.formats.answers.inferring.options import infer_question
+from mirrorpoll.formats.answers.inferring.non_questions import (
+    MEASUREMENTS,
+    reason_by_column,
+    reason_by_values,
+)
+from mirrorpoll.formats.answers.inferring.options import LabelClashError, infer_question
+from mirrorpoll.formats.answers.inferring.tick_lists import listed_boxes, own_column_box
 from mirrorpoll.formats.answers.number_columns import number_question
 from mirrorpoll.formats.answers.same_file import drop_shared_cells
 from mirrorpoll.formats.answers.shapes.base import ROLES, SHAPES_HINT, TableShape
 from mirrorpoll.formats.answers.spellings import match_keys
+from mirrorpoll.formats.answers.tick_boxes import box_of
 from mirrorpoll.formats.tables.table import name_key
 from mirrorpoll.survey import InputError, Question, Questionnaire, as_code, listing, note
-from mirrorpoll.survey.diagnostics import Level, texts
 
 _CONSTANT = "Left out as the same in every row that has an answer: {}."
 
@@ -24,8 +29,13 @@ def guess_questionnaire(
     *,
     drop_constants: bool,
     suggest_numeric: bool = False,
+    to_ask: bool = False,
 ) -> tuple[Questionnaire, list[dict[str, Cells]]]:
-    """The questions that the first table shares with any other, and each table's cells for them."""
+    """The questions that the first table shares with any other, and each table's cells for them.
+
+    `to_ask` says that a study may put these questions to a model. Its stored runs must keep their
+    prompts, so such a questionnaire gets warnings where another would get other questions.
+    """
     log, missing_keys = DiagnosticLog(), match_keys(missing)
     mapped = {key for shape in shapes for key in shape.reader.mapped}
     wanted = shapes[0].reader.wanted
@@ -44,14 +54,30 @@ def guess_questionnaire(
             spelled_out = forced or wanted.patterns.names_numeric(name)
             questions += _as_numbers(name, samples, log, drop_constants and not spelled_out)
             continue
-        if not forced and (reason := reason_to_leave_out(name, samples[0], missing_keys)):
+        reason = None if forced else reason_by_column(name, samples[0], to_ask=to_ask)
+        if not (reason or to_ask) and (boxes := listed_boxes(name, samples, missing_keys, names)):
+            sentence = "The cells of {} list ticks, so each choice is a yes/no question."
+            log.note("tick-lists", sentence, name, about=[box.id for box in boxes])
+            for own in (own for own in found if name in own):
+                own |= {box.id: box_of(box, own[name], boxes, missing) for box in boxes}
+            questions += boxes
+            continue
+        if not forced and (reason := reason or reason_by_values(samples[0], missing_keys)):
             cure = " To compare them as numbers, name them with --numeric."
             cure *= suggest_numeric and reason == MEASUREMENTS
             if name_key(name) not in variables:  # which are kept, as attributes
                 log.note("no-question", f"Left out as {reason}: {{}}.{cure}", name, about=[name])
             continue
         pending = DiagnosticLog(about=[name])  # reported only if the question is kept
-        question = infer_question(name, samples, missing_keys, pending)
+        try:
+            question = own_column_box(name, samples[0]) or infer_question(
+                name, samples, missing_keys, pending, to_ask=to_ask
+            )
+        except LabelClashError as clash:
+            if forced:
+                raise
+            log.warn("label-clash", f"Left out {name}. {clash}")
+            continue
         droppable = drop_constants and not forced and shapes[0].question_per_column
         if question is None:
             log.note("empty", "Left out as empty: {}.", name)
@@ -129,6 +155,6 @@ def _no_questions(shapes: Sequence[TableShape], log: DiagnosticLog) -> InputErro
         )
     return InputError(
         f"Found no {'shared ' * (len(shapes) > 1)}questions in {sources}. "
-        f"{' '.join(texts(log.diagnostics, Level.NOTE))} Give a --questionnaire, or name the "
+        f"{' '.join(d.text for d in log.diagnostics)} Give a --questionnaire, or name the "
         f"questions with --column and --simulated-column NAME=COLUMN. {SHAPES_HINT}"
     )

@@ -71,7 +71,7 @@ class WideShape(TableShape):
         reader, table = self.reader, self.selection.table
         self._warn_of_blanks(questionnaire, decoded)
         columns = {name: answers for name, (_, answers) in decoded.items()}
-        if not reader.simulated:
+        if not reader.simulated or table.platform:
             fill_unticked(questionnaire, columns)
         answers = np.column_stack([columns[name] for name in questionnaire.ids])
         used = [cells.column for cells, _ in decoded.values()]

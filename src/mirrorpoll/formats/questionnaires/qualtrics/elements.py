@@ -35,6 +35,7 @@ class _Element(BaseModel):
 
 class Choice(_Element):
     display: str = ""
+    display_logic: Any = None
 
 
 class Wording(_Element):
@@ -59,6 +60,15 @@ class SurveyQuestion(Wording):
     in_page_display_logic: Any = None
     dynamic_choices: Any = None
     dynamic_answers: Any = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_unread_details(cls, data: Any) -> Any:
+        """Types that are left out give the same keys other shapes, which must not stop the read."""
+        if not isinstance(data, dict) or data.get("QuestionType") in ("MC", "Matrix"):
+            return data
+        kept = ("DataExportTag", "QuestionType", "DynamicChoices", "DynamicAnswers")
+        return {key: data[key] for key in kept if key in data}
 
 
 class Skip(_Element):

@@ -48,6 +48,8 @@ _WARNINGS = {
     "piped-text": "The wording of {} holds piped text, `${{...}}`, which a model sees unfilled. "
     "Reword it.",
     "unread-logic": "`ask_if` cannot express the logic that showed {}, so a model is always asked.",
+    "choice-logic": "Logic hid some rows or choices of {} from some people. A model is shown "
+    "them all, unless you give such rows an `ask_if`.",
     "merged-options": "Several choices share one recode value in {}, so they are one option.",
     "shared-export-tag": "Questions share an export tag, so the later are named {}. "
     "Give their columns in the export the same names.",
@@ -140,6 +142,7 @@ class _Survey:
             "media": bool(_MEDIA.search(html)),
             "piped-text": "${" in html,
             "unread-logic": ask_if is None,
+            "choice-logic": any(choice.display_logic for choice in choices),
             "merged-options": len(set(first.selects.values())) < len(first.selects),
         }
         for code in filter(applies.__getitem__, applies):

@@ -1,0 +1,176 @@
+"""Recognising tick-all-that-apply questions: a column for each box, or one that lists the ticks."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from functools import reduce
+from itertools import pairwise
+
+from mirrorpoll.formats.answers.cells import Cells
+from mirrorpoll.formats.answers.spellings import BLANKS, is_number
+from mirrorpoll.formats.answers.tick_boxes import SEEN, comma_key, is_negative, split_box
+from mirrorpoll.survey import Option, Question, as_code, match_key
+
+_MOST_CHOICES = 25
+_MOST_COMBINATIONS = 20_000
+_YES_NO = (Option("1", "Yes"), Option("0", "No"))
+_CODE = re.compile(r"[1-9]\d?")
+_COMMA = re.compile(r",(?!\d{3}\b)")  # not the one in $10,000
+
+
+def _box(name: str, stem: str, choice: str, tick: str) -> Question:
+    recode = {"": "0"} | ({} if tick in ("", "0", "1") else {tick: "1"})
+    return Question(name, choice, _YES_NO, stem, values=(1, 0), recode=recode)
+
+
+def own_column_box(name: str, cells: Cells) -> Question | None:
+    """A box whose column holds its label, or 1, where it was ticked, and otherwise nothing."""
+    ticks = _ticks(cells.texts)
+    if len(ticks) > 1:
+        return None
+    tick = next(iter(ticks.values()), "")
+    if cells.table.platform == "SurveyMonkey":
+        stem, choice = split_box(name, tick)
+        return _box(name, stem, choice, choice) if match_key(choice) in ticks else None
+    tag, number = split_box(name)
+    if cells.table.platform != "Qualtrics" or not number.isdecimal():
+        return None
+    # One such column may be a row that everyone answered alike. A list has nothing else.
+    table = cells.table
+    columns = [c for c in table.frame.columns if re.fullmatch(rf"{re.escape(tag)}_\d+", c)]
+    marks = [(_ticks(table.cells(c)[0]), match_key(table.wording.get(c, ""))) for c in columns]
+    if (
+        sum(bool(found) for found, _ in marks) < 2
+        or not all(len(found) < 2 for found, _ in marks)
+        or not all(key == "1" or text.endswith(key) for found, text in marks for key in found)
+    ):
+        return None
+    stem, choice = split_box(cells.wording, tick) if " - " in cells.wording else ("", name)
+    return _box(name, stem, choice, tick)
+
+
+def _ticks(texts: Sequence[str]) -> dict[str, str]:
+    """A column's first few answers by `match_key`, which are enough to know if it is a box."""
+    return {match_key(text): as_code(text) for text in texts[:6] if text not in ("", SEEN)}
+
+
+def listed_boxes(
+    name: str, samples: Sequence[Cells], missing: frozenset[str], taken: Collection[str]
+) -> list[Question]:
+    """A yes/no question for each choice, if the first table's cells are lists like `Bus, Car`."""
+    first = samples[0]
+    if first.labels or first.listed or len(first.texts) > _MOST_COMBINATIONS:
+        return []
+    if not any("," in text or ";" in text for text in first.texts):
+        return []
+    answers = [_answers(cells, missing) for cells in samples]
+    if (mark := _separator(answers[0], first)) is None:
+        return []
+    lists = [_pieces(text, mark) for text in answers[0]]
+    numbered = all(is_number(piece) for pieces in lists for piece in pieces)
+    times: Counter[str] = Counter()
+    spelled: dict[str, str] = {}
+    lists = lists if mark == ";" else _rejoined(lists)
+    for pieces, rows in zip(lists, answers[0].values(), strict=True):
+        for piece in pieces:
+            times[spelled.setdefault(match_key(piece), piece)] += rows
+    # Free text has commas too, but its pieces seldom recur.
+    recurring = sum(rows > 1 for rows in times.values())
+    if not 2 <= len(times) <= _MOST_CHOICES or not (numbered or 2 * recurring >= len(times)):
+        return []
+    choices = _with_unseen(list(times), (text for own in answers[1:] for text in own))
+    numbered = all(map(is_number, choices))
+    codes = tuple(dict.fromkeys(t for cells in samples for t in cells.texts if is_negative(t)))
+    boxes = []
+    for choice in sorted(choices, key=lambda c: (float(c) if numbered else 0, match_key(c))):
+        as_qualtrics = numbered and f"{name}_{choice}" not in taken
+        box_id = f"{name}_{choice}" if as_qualtrics else f"{name} - {choice}"
+        boxes.append(replace(_box(box_id, first.wording or name, choice, ""), missing=codes))
+    return boxes
+
+
+def _with_unseen(choices: list[str], texts: Iterable[str]) -> list[str]:
+    """The people's choices, and whatever else other tables list, with either mark."""
+    keys = sorted(map(comma_key, choices), key=len, reverse=True)
+    unseen: dict[str, str] = {}
+    for text in texts:
+        left = reduce(lambda rest, key: rest.replace(key, ","), keys, comma_key(text)).split(",")
+        pieces = _pieces(text.replace(";", ","), ",")
+        unseen |= {match_key(piece): piece for piece in pieces if match_key(piece) in left}
+    known = set(map(match_key, choices))
+    return [*choices, *(piece for key, piece in unseen.items() if key not in known)]
+
+
+def _answers(cells: Cells, missing: frozenset[str]) -> Counter[str]:
+    return Counter(
+        {
+            text: int(rows)
+            for text, rows in zip(cells.texts, cells.frequencies, strict=True)
+            if text.lower() not in BLANKS
+            and match_key(text) not in missing
+            and not is_negative(text)
+        }
+    )
+
+
+def _pieces(text: str, mark: str) -> list[str]:
+    pieces = text.split(";") if mark == ";" else _COMMA.split(text)
+    return [as_code(piece) for piece in pieces if piece.strip()]
+
+
+def _separator(texts: Collection[str], cells: Cells) -> str | None:
+    """The mark between ticks, if the column as a whole shows that its cells are lists."""
+    if texts and all(text.endswith(";") for text in texts):  # as Microsoft Forms writes them
+        return ";"
+    for mark in ";,":
+        lists = [_pieces(text, mark) for text in texts]
+        several = [pieces for pieces in lists if len(pieces) > 1]
+        alone = {pieces[0] for pieces in lists if len(pieces) == 1}
+        if not several:
+            continue
+        if mark == "," and all(is_number(piece) for pieces in several for piece in pieces):
+            return mark if _lists_codes([t for t in texts if not t[0].isalpha()], cells) else None
+        # What follows a comma in one option's wording never begins a cell.
+        movable = {p[0] for p in lists if p} & {piece for p in several for piece in p[1:]}
+        if len(movable) > 1 or any(alone.issuperset(pieces) for pieces in several):
+            return mark
+    return None
+
+
+def _lists_codes(texts: Collection[str], cells: Cells) -> bool:
+    """Whether `1,2` is two codes and not a decimal."""
+    lists = [[piece.strip() for piece in text.split(",")] for text in texts]
+    if not all(len(set(p)) == len(p) and all(map(_CODE.fullmatch, p)) for p in lists):
+        return False
+    if cells.table.platform == "Qualtrics" or any(len(pieces) > 2 for pieces in lists):
+        return True
+    later = {piece for pieces in lists for piece in pieces[1:]}
+    return cells.table.delimiter != ";" and later != {"5"} and later <= {p[0] for p in lists}
+
+
+def _rejoined(lists: list[list[str]]) -> list[list[str]]:
+    """Put together again the pieces of an option that has a comma in its own wording."""
+    before: dict[str, set[str]] = defaultdict(set)
+    after: dict[str, set[str]] = defaultdict(set)
+    for pieces in lists:
+        for left, right in zip(["", *pieces], [*pieces, ""], strict=True):
+            before[right].add(left)
+            after[left].add(right)
+
+    def continues(left: str, right: str) -> bool:
+        incomplete = all(other and before[other] == {left} for other in after[left])
+        mid_sentence = right[0].islower() and not left[0].islower()
+        codes = is_number(left) and is_number(right)
+        return "" not in before[right] and (incomplete or mid_sentence) and not codes
+
+    joined = []
+    for pieces in lists:
+        choices = pieces[:1]
+        for left, right in pairwise(pieces):
+            if continues(left, right):
+                choices[-1] += f", {right}"
+            else:
+                choices.append(right)
+        joined.append(choices)
+    return joined
