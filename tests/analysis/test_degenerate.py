@@ -62,6 +62,7 @@ def assert_every_gap_has_a_reason(result):
     sizes=st.tuples(*[st.sampled_from([1, 2, 7, 90])] * 2),
     conventions=st.sampled_from(list(CONVENTIONS)),
 )
+@pytest.mark.slow
 def test_ragged_samples_leave_no_gap_unexplained(seed, human_kind, kind, sizes, conventions):
     rng = np.random.default_rng(seed)
     humans, model = ragged_side(rng, human_kind, sizes[0]), ragged_side(rng, kind, sizes[1])

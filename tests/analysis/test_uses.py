@@ -142,6 +142,7 @@ def test_the_floor_rises_when_one_weight_swamps_the_others(humans, perfect):
     assert floors[0] < 0.03 < 0.15 < floors[1] < floors[2] <= floors[3] + 0.01
 
 
+@pytest.mark.slow
 def test_entropy_does_not_correlate_with_the_error_just_because_scales_differ_in_length():
     rng, lengths = np.random.default_rng(0), np.resize(np.arange(2, 12), 60)
     tables = [

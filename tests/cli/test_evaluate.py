@@ -16,6 +16,7 @@ def overall(folder):
     return table[table.attribute == "all"].set_index("question")
 
 
+@pytest.mark.slow
 def test_distances_equal_a_tally_by_hand(cli, files):
     printed = cli(f"{EVALUATE} --weight wt --by sex").stdout
     humans, model = pd.read_csv("humans.csv"), pd.read_csv("model.csv")
@@ -29,6 +30,7 @@ def test_distances_equal_a_tally_by_hand(cli, files):
     assert (files / "out/report.html").is_file()
 
 
+@pytest.mark.slow
 def test_python_gives_what_the_command_gives(cli, files):
     cli(f"{EVALUATE} --weight wt --by sex --no-report")
     survey = mp.read_questionnaire("questionnaire.yaml")
@@ -111,6 +113,7 @@ def test_help_loads_nothing_heavy():
     assert not imported & {"torch", "matplotlib", "pandas", "openai"}
 
 
+@pytest.mark.slow
 def test_evaluating_needs_no_extra(files):
     script = (
         "import sys; sys.modules.update(dict.fromkeys(['torch', 'transformers', 'distributed', "
@@ -158,6 +161,7 @@ def test_a_weight_that_both_sides_have_and_one_uses_is_warned_of(cli, files, fla
 
 
 @pytest.mark.parametrize("shaped", [long_table, pd.DataFrame])
+@pytest.mark.slow
 def test_blank_simulated_answers_are_warned_of_and_are_no_respondents(cli, files, shaped):
     model = pd.read_csv("model.csv")
     model.loc[500:, ["parks", "roads"]] = None

@@ -32,6 +32,7 @@ def served(files):
         yield server
 
 
+@pytest.mark.slow
 def test_a_run_folder_evaluates_like_the_run_itself(cli, files, served):
     served.study(prompt="[direct, reasoning]", by="[sex]")
     cli("run study.yaml --out run --no-report")
@@ -41,6 +42,7 @@ def test_a_run_folder_evaluates_like_the_run_itself(cli, files, served):
     pd.testing.assert_frame_equal(first, pd.read_csv("again/questions.csv"))
 
 
+@pytest.mark.slow
 def test_a_rerun_asks_nothing(cli, served):
     served.study()
     cli("run study.yaml --out run --no-report")

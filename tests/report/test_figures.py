@@ -42,6 +42,7 @@ def test_names_that_spell_alike_get_different_files():
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("case", [cases.tiny, cases.several, cases.hostile_regions, *cases.ODD])
+@pytest.mark.slow
 def test_every_figure_draws_without_a_warning_or_a_change_of_settings(case):
     before = dict(dict.items(mpl.rcParams))  # looking `backend` up would import pyplot
     for figure in figures(case(), most_simulators=1).values():

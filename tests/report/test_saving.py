@@ -84,6 +84,7 @@ def test_a_file_in_place_of_the_folder_is_named(tmp_path):
         save(cases.tiny(), tmp_path / "out", report=False)
 
 
+@pytest.mark.slow
 def test_hostile_names_stay_text_and_inside_the_folder(tmp_path):
     save(cases.hostile(), tmp_path / "a/b/out")
     saved = names(tmp_path)
@@ -103,6 +104,7 @@ def test_the_headline_table_ranks_simulators_above_baselines():
     assert headline_table(cases.without_sizes())["Equivalent"].isna().all()
 
 
+@pytest.mark.slow
 def test_importing_the_package_does_not_import_matplotlib():
     code = "import sys, mirrorpoll.report; sys.exit('matplotlib' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -39,7 +39,7 @@ def preview(study: Path, out: Path) -> None:
     if outlook is not None and not math.isnan(outlook):
         terminal.show(
             f"With {plan.sample_size:,} answers a question, a perfect simulator would get a "
-            f"yes for totals\nabout {percentage(outlook)} of the time, at the margin of "
+            f"yes for totals\n{percentage(outlook)} of the time, at the margin of "
             f"{ready.study.settings.margin:g}."
         )
     terminal.show_caveats(plan.notes, [*ready.warnings, *plan.warnings])

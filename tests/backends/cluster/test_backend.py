@@ -29,6 +29,7 @@ def opened(server, cluster, **settings):
     return closing(open_backend(model_spec("openai:m", base_url=server.url, **settings), cluster))
 
 
+@pytest.mark.slow
 def test_each_worker_uses_its_own_key_and_a_client_is_left_open(cluster, serve):
     cluster.client.run(lambda: os.environ.update(WORKER_KEY=f"key-of-{os.getpid()}"))
     server = serve(echo_seed)

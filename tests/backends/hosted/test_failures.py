@@ -228,6 +228,7 @@ JSON = st.recursive(
 
 
 @given(JSON, JSON)
+@pytest.mark.slow
 def test_any_json_from_a_server_is_a_reply_or_a_fault(whole, choice):
     for body in (json.dumps(whole), json.dumps({"choices": [choice], "usage": whole})):
         assert isinstance(read_completion(body, {}).text, str)
@@ -340,6 +341,7 @@ def test_closing_between_a_calls_turn_and_its_sending_ends_it(connect, monkeypat
     assert server.calls == []
 
 
+@pytest.mark.slow
 def test_many_calls_are_in_flight_at_once_and_their_connections_are_reused(connect):
     everyone = threading.Barrier(120, timeout=60)  # more than one httpx pool holds
     server, backend = connect(lambda call: (everyone.wait(), completion())[1], concurrency=120)

@@ -39,6 +39,7 @@ def counts_by_status(responses):
 
 
 @pytest.mark.parametrize("memory", ["none", "conversation"])
+@pytest.mark.slow
 def test_with_a_fifth_of_calls_failing_the_answers_are_a_clean_runs(run, serve, tmp_path, memory):
     served = Counter()
 

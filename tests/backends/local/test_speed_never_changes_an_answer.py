@@ -134,6 +134,7 @@ def test_attention_that_is_scaled_by_row_takes_the_plain_path(tmp_path):
     assert "slow path" in backend.info.notes[0]
 
 
+@pytest.mark.slow
 def test_a_model_that_loops_over_its_layers_is_packed_and_right(tmp_path):
     save_tiny(tmp_path, "hrm_text", num_key_value_heads=4)
     backend, requests = open_folder(tmp_path), survey(**DIRECT)
@@ -153,6 +154,7 @@ def test_an_output_layer_that_does_more_than_multiply_is_kept(tmp_path, dtype):
 
 
 @pytest.mark.parametrize("memory_gb", [None, 0.0003])
+@pytest.mark.slow
 def test_conversations_match_through_caching_eviction_and_a_trim(tiny, oracle, memory_gb):
     backend = open_folder(tiny, memory_gb=memory_gb)
     rng = np.random.default_rng(1)
@@ -166,6 +168,7 @@ def test_conversations_match_through_caching_eviction_and_a_trim(tiny, oracle, m
         histories = [(*history, Message("assistant", "Answer: 2")) for history in histories]
 
 
+@pytest.mark.slow
 def test_a_sampled_reply_depends_on_its_seed_and_not_on_its_batch(tiny):
     prompts = survey(personas=2, questions=2, max_tokens=12, temperature=0.8, top_p=0.9) * 3
     requests = [replace(request, seed=seed) for seed, request in enumerate(prompts)]

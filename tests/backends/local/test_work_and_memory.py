@@ -49,6 +49,7 @@ def test_replies_come_before_the_whole_call_is_computed(tiny, oracle):
     assert backend.tokens_computed < distinct_prefixes(oracle, requests) / 2
 
 
+@pytest.mark.slow
 def test_the_cache_stays_within_the_budget_however_many_respondents(tiny):
     requests = survey(personas=30, questions=2, continues=True, **DIRECT)
     backend = open_folder(tiny, memory_gb=0.0002)
@@ -96,6 +97,7 @@ def exhaust_gpu():
 
 
 @pytest.mark.parametrize("error", [exhaust_processor, exhaust_gpu])
+@pytest.mark.slow
 def test_running_out_of_memory_shrinks_the_batch(tiny, monkeypatch, error):
     reading, writing = survey(**DIRECT), survey(max_tokens=4)
     expected = ask(open_folder(tiny), reading + writing)
@@ -106,6 +108,7 @@ def test_running_out_of_memory_shrinks_the_batch(tiny, monkeypatch, error):
     assert replies[9:] == expected[9:]
 
 
+@pytest.mark.slow
 def test_a_pass_that_ran_out_of_memory_is_freed(tiny):
     backend, failed = open_folder(tiny), []
 
@@ -124,6 +127,7 @@ def test_a_pass_that_ran_out_of_memory_is_freed(tiny):
     assert failed
 
 
+@pytest.mark.slow
 def test_with_no_memory_even_for_one_token_the_run_stops_and_can_resume(tiny, monkeypatch):
     backend = open_folder(tiny)
     limit_memory(monkeypatch, 0, exhaust_gpu)
