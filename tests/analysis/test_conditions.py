@@ -34,6 +34,7 @@ def grid():
     return result, points.assign(matches=matches)
 
 
+@pytest.mark.slow
 def test_metrics_are_correlated_over_all_conditions_and_for_each_model(grid):
     result, points = grid
     found = result["metric_correlations"].set_index(["model", "metric", "other"])

@@ -117,6 +117,7 @@ def test_each_planted_effect_gets_its_outcome_as_a_gap_and_as_a_coefficient():
 
 
 @pytest.mark.parametrize("stretch", [1, 2])
+@pytest.mark.slow
 def test_the_slope_is_not_shrunk_by_the_noise_in_peoples_gaps(stretch):
     effects = np.random.default_rng(0).normal(0, 0.3, 150)
     found = compared(arms(1, effects, 120), arms(2, stretch * effects, 120), ["arm"])["gap_summary"]

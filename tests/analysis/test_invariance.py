@@ -54,6 +54,7 @@ def assert_same(one, other):
 
 
 @pytest.mark.parametrize(("design", "n"), [*((name, 200) for name in DESIGNS), ("weights", 2200)])
+@pytest.mark.slow
 def test_the_order_of_rows_and_columns_and_the_scale_of_weights_do_not_matter(design, n):
     rng = np.random.default_rng(5)
     humans, model = columns_of(1, n, design), columns_of(2, 150, "weights")

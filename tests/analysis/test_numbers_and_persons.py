@@ -95,6 +95,7 @@ def test_an_unordered_question_has_cohens_kappa():
     assert found["accuracy_constant"] == pytest.approx(np.bincount(y).max() / 300)
 
 
+@pytest.mark.slow
 def test_the_interval_of_a_correlation_covers_it_under_clusters():
     rng, psu = np.random.default_rng(0), np.arange(400) // 10
     shared, own, twins = (

@@ -138,6 +138,7 @@ def shuffled(frame):
 @pytest.mark.parametrize(
     "rewritten", [long, shuffled, lambda frame: frame.assign(wt=frame["wt"] * 1234.5)]
 )
+@pytest.mark.slow
 def test_the_shape_and_order_of_a_file_and_the_scale_of_its_weights_change_nothing(
     survey, rewritten
 ):

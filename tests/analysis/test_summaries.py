@@ -26,6 +26,7 @@ def result():
     return evaluate(table(rng.multinomial(800, truth), groups=GROUPS), models)
 
 
+@pytest.mark.slow
 def test_the_summary_holds_means_and_counts_over_questions(result):
     for (name, group), own in result["questions"].groupby(["simulator", "group"]):
         row = summary_row(result, name, group)
@@ -107,6 +108,7 @@ def test_baselines_score_what_their_definitions_give():
     )
 
 
+@pytest.mark.slow
 def test_the_perfect_baseline_is_what_a_perfect_simulator_scores_on_every_metric():
     rng = np.random.default_rng(0)
     truth = rng.dirichlet(np.full(4, 4.0), 2500)

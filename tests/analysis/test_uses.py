@@ -132,6 +132,7 @@ def test_the_respondents_needed_are_the_fewest_with_four_chances_in_five():
     assert advice(needed - 1)["chance_if_perfect"] < 0.8 <= advice(needed)["chance_if_perfect"]
 
 
+@pytest.mark.slow
 def test_the_floor_rises_when_one_weight_swamps_the_others(humans, perfect):
     floors = []
     for heaviest in (1, 1e3, 1e6, 1e15):

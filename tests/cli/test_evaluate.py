@@ -47,6 +47,7 @@ def test_json_is_all_that_is_printed(cli, files):
     assert json.loads(printed) == json.loads((files / "out/result.json").read_text())
 
 
+@pytest.mark.slow
 def test_simulators_are_named_by_their_stem_or_as_told(cli, files):
     shutil.copy("model.csv", "t=1.csv")
     cli("evaluate humans.csv model.csv t=1.csv a=b=model.csv --out out --no-report")
@@ -60,6 +61,7 @@ def test_filters_describe_their_own_side(cli, files):
     assert row.n_simulated == (pd.read_csv("model.csv").sex == "M").sum()
 
 
+@pytest.mark.slow
 def test_groups_are_compared_with_each_other(cli, files):
     cli("groups humans.csv --by sex --questionnaire questionnaire.yaml --out out")
     humans = pd.read_csv("humans.csv")

@@ -133,6 +133,7 @@ def test_a_bad_server_setting_is_refused_in_a_dry_run_too(cli, files, key, value
     assert f"`{key}`" in cli(f"run study.yaml --out run {flag}", status=2).output
 
 
+@pytest.mark.slow
 def test_scores_left_by_an_earlier_run_are_pointed_out(cli, served):
     served.study(personas="none")
     assert "earlier run" not in cli("run study.yaml --out run --no-report").output

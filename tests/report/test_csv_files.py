@@ -53,6 +53,7 @@ def test_a_failed_write_keeps_the_old_file(tmp_path):
 
 
 @given(st.lists(st.text("=+-@'\", \t\r\na1é", min_size=1), min_size=1, max_size=5))
+@pytest.mark.slow
 def test_any_text_comes_back_whole_and_never_as_a_formula(tmp_path_factory, texts):
     path = tmp_path_factory.mktemp("csv") / "t.csv"
     write_csv(pd.DataFrame({"text": texts, "n": 1}), path)

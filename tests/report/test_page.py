@@ -95,5 +95,6 @@ def test_warnings_and_notes_name_files_without_their_folders():
         assert "private" not in text
 
 
+@pytest.mark.slow
 def test_the_same_result_gives_the_same_page():
     assert report_html(cases.bad()) == report_html(cases.bad.__wrapped__())

@@ -42,6 +42,7 @@ def test_tables_are_read_back_unchanged(tmp_path):
     assert (tmp_path / "result.json").read_text() == to_json(result)
 
 
+@pytest.mark.slow
 def test_a_second_save_removes_its_own_stale_files_and_no_others(tmp_path):
     (tmp_path / "figures").mkdir()
     others = {"run.sqlite", "answers.csv", "convergence.csv", "figures/mine.png"}

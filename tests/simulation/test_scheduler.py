@@ -31,6 +31,7 @@ def sometimes_unreadable(request):
 @given(
     st.integers(1, 40), st.integers(1, 5), st.sampled_from(["none", "conversation"]), st.booleans()
 )
+@pytest.mark.slow
 def test_batching_and_concurrency_change_no_answer(batch_size, concurrency, memory, exact):
     questionnaire = survey(4, q1={"ordered": False}, q2={"ask_if": {"q0": ("1", "2")}})
     answer, keys = weighed if exact else sometimes_unreadable, {"respondents": 15, "memory": memory}

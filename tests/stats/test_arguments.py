@@ -69,6 +69,7 @@ class TestEveryStatistic:
 
 
 @given(count_pairs())
+@pytest.mark.slow
 def test_the_order_of_unordered_options_does_not_matter(pair):
     order = np.random.default_rng(0).permutation(pair[0].size)
     for name in set(PAIRWISE) - NEED_ORDER:

@@ -61,6 +61,7 @@ def run(tmp_path):
     ],
     ids=["unlinked", "linked", "clustered", "weighted"],
 )
+@pytest.mark.slow
 def test_a_sample_scores_as_its_folder_does(run, keys):
     evaluate = run(Scripted(sometimes_refusing), **keys)
     folder, file = evaluate("."), evaluate("answers.csv")

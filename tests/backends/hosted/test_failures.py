@@ -35,6 +35,7 @@ def test_a_passing_failure_is_tried_again_with_the_same_request(connect, failure
     assert [call.body for call in server.calls] == [server.calls[0].body] * 3
 
 
+@pytest.mark.slow
 def test_with_a_fifth_of_calls_failing_every_answer_arrives_once(connect):
     answered = Counter()
 
@@ -129,6 +130,7 @@ def test_a_request_that_cannot_connect_while_others_pass_fails_alone(connect, mo
     assert [ask(backend, seed=seed).stop for seed in range(2)] == [Stop.FAILED, Stop.DONE]
 
 
+@pytest.mark.slow
 def test_a_rate_limit_is_waited_out_for_as_long_as_other_calls_pass(connect):
     def script(call):
         if call.body["seed"] == 1 or len(server.calls) > 100:

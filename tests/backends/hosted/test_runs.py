@@ -70,6 +70,7 @@ def test_resuming_during_an_outage_loses_no_answer(run, serve, tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore::mirrorpoll.MirrorpollWarning")
+@pytest.mark.slow
 def test_a_question_that_fails_for_everyone_is_not_taken_for_an_outage(run, serve):
     def script(call):
         return error(400, "No") if "roads" in str(call.body["messages"][-1]) else by_seed(call)

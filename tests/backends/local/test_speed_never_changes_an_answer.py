@@ -182,6 +182,7 @@ def test_a_sampled_reply_depends_on_its_seed_and_not_on_its_batch(tiny):
     assert together == ask(backend, requests)
 
 
+@pytest.mark.slow
 def test_an_abandoned_call_leaves_no_uncomputed_cache_behind(tiny, oracle):
     backend = open_folder(tiny, memory_gb=0.0005)
     requests = survey(personas=6, continues=True, **DIRECT)
@@ -207,6 +208,7 @@ def test_equal_prompts_with_different_labels_are_answered_in_one_call(tiny, orac
     assert_matches(oracle, requests, ask(open_folder(tiny), requests))
 
 
+@pytest.mark.slow
 def test_a_call_that_another_took_over_from_is_refused(tiny, oracle):
     backend = open_folder(tiny, memory_gb=0.0005)
     first, second = (survey(seed, personas=6, **DIRECT) for seed in (0, 1))
@@ -218,6 +220,7 @@ def test_a_call_that_another_took_over_from_is_refused(tiny, oracle):
     assert_matches(oracle, second, [reply for _, reply in sorted([*replies, *latest])])
 
 
+@pytest.mark.slow
 def test_a_call_waits_for_the_pass_of_an_interrupted_one(tiny, oracle):
     """As when a notebook resumes straight after Ctrl-C."""
     backend = open_folder(tiny)

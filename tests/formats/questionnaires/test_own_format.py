@@ -206,6 +206,7 @@ def test_a_likely_slip_gets_a_warning(read, listed, message):
     assert message in warning
 
 
+@pytest.mark.slow
 def test_too_many_questions_are_refused(read):
     questions = [{"id": f"q{number}", "options": ["x", "y"]} for number in range(10_001)]
     with pytest.raises(InputError, match="limit of 10,000"):

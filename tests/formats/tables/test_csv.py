@@ -148,6 +148,7 @@ CELL = st.text('ab1 ,;"\né', max_size=5)
 
 
 @given(st.lists(st.tuples(CELL, CELL), min_size=1, max_size=6), st.sampled_from(",;\t"))
+@pytest.mark.slow
 def test_both_parsers_read_what_the_csv_module_wrote(tmp_path_factory, rows, delimiter):
     # Real tables are mostly plain, which is what tells their separator. This one is wide enough
     # that the lines of a cell cannot pass for rows.
